@@ -1,0 +1,1 @@
+//! Every builtin of kernlib, and the catalogue that lists them.

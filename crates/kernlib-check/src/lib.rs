@@ -1,0 +1,1 @@
+//! Measures the error of math functions against an independent reference.

@@ -1,0 +1,3 @@
+//! The kernlib command.
+
+fn main() {}

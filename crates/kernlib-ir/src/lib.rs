@@ -1,0 +1,1 @@
+//! The intermediate representation of kernlib, with its tracer, verifier and interpreter.

@@ -1,0 +1,1 @@
+//! Builds kernlib's builtins as a drop-in libclc.

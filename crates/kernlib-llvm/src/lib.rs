@@ -1,0 +1,1 @@
+//! Writes kernlib's IR as LLVM bitcode, without LLVM.

@@ -1,0 +1,1 @@
+//! Compiles and launches compute kernels with kernlib's builtins.

@@ -1,0 +1,1 @@
+//! Translates between kernlib's IR and SPIR-V.

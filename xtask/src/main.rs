@@ -1,0 +1,3 @@
+//! Test set-up, benchmarks and coefficient fitting for kernlib's developers.
+
+fn main() {}
