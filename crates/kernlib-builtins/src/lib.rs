@@ -1,1 +1,9 @@
-//! Every builtin of kernlib, and the catalogue that lists them.
+//! Every builtin of kernlib, and the [catalogue] that lists them.
+//!
+//! A builtin is a Rust function over the symbolic values of [`kernlib_ir::trace`]. It asks the profile what the
+//! machine can do, and knows neither a target's name nor a file format.
+
+mod catalogue;
+mod math;
+
+pub use catalogue::*;

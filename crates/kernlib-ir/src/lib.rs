@@ -1,1 +1,23 @@
-//! The intermediate representation of kernlib, with its tracer, verifier and interpreter.
+//! The intermediate representation of kernlib.
+//!
+//! A builtin is recorded by the [tracer](trace) as a [`Tree`] of `if`s and loops, which [lowers](Tree::lower) to the
+//! control flow graph of a [`Function`]. Functions live in a [`Module`], which is what the writers take and the SPIR-V
+//! reader yields. Nothing here knows a target: a [`Profile`] says what a machine can do.
+
+mod function;
+mod lower;
+mod module;
+mod op;
+mod primitive;
+mod profile;
+pub mod trace;
+mod tree;
+mod types;
+
+pub use function::*;
+pub use module::*;
+pub use op::*;
+pub use primitive::*;
+pub use profile::*;
+pub use tree::*;
+pub use types::*;

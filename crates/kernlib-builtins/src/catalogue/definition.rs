@@ -1,0 +1,126 @@
+//! A builtin's Rust function at one list of scalar types.
+
+use super::Accuracy;
+use kernlib_ir::trace::{Bundle, Dyn, Kind, Val, trace};
+use kernlib_ir::{Primitive, Profile, Tree, Type};
+use std::sync::Arc;
+
+type Recording = dyn Fn(&[Dyn], Accuracy) -> Vec<Dyn> + Send + Sync;
+
+/// What a builtin does to one lane.
+#[derive(Clone)]
+pub struct Definition {
+    /// The types of its arguments.
+    pub params: Vec<Primitive>,
+    /// The types of its results. OpenCL C returns the first, and writes any other through a pointer.
+    pub results: Vec<Primitive>,
+    record: Arc<Recording>,
+}
+
+impl Definition {
+    /// The definition that `formula` gives: a function of up to three [`Val`]s and then, if it cares, an [`Accuracy`].
+    pub fn new<Params>(formula: impl Formula<Params>) -> Self {
+        formula.define()
+    }
+
+    /// Records it inside the function that is being traced.
+    pub fn call(&self, args: &[Dyn], level: Accuracy) -> Vec<Dyn> {
+        (self.record)(args, level)
+    }
+
+    /// Records it as a function of its own.
+    pub fn trace(&self, profile: Profile, level: Accuracy) -> Tree {
+        let params: Vec<Type> = self.params.iter().map(|param| param.scalar().into()).collect();
+        trace(profile, &params, |args| self.call(args, level))
+    }
+}
+
+/// What a [`Formula`] returns: one value or two.
+pub trait Results: Bundle {
+    /// Their types.
+    const TYPES: &[Primitive];
+}
+
+impl<A: Kind> Results for Val<A> {
+    const TYPES: &[Primitive] = &[A::PRIMITIVE];
+}
+
+impl<A: Kind, B: Kind> Results for (Val<A>, Val<B>) {
+    const TYPES: &[Primitive] = &[A::PRIMITIVE, B::PRIMITIVE];
+}
+
+/// A Rust function that [`Definition::new`] takes. `Params` only tells the implementations apart.
+pub trait Formula<Params> {
+    /// Its definition.
+    fn define(self) -> Definition;
+}
+
+macro_rules! formula {
+    ($($kind:ident $index:tt),+) => {
+        impl<Body, R: Results, $($kind: Kind),+> Formula<($($kind,)+ Accuracy)> for Body
+        where
+            Body: Fn($(Val<$kind>,)+ Accuracy) -> R + Send + Sync + 'static,
+        {
+            fn define(self) -> Definition {
+                Definition {
+                    params: vec![$($kind::PRIMITIVE),+],
+                    results: R::TYPES.to_vec(),
+                    record: Arc::new(move |args, level| self($(args[$index].typed(),)+ level).flatten()),
+                }
+            }
+        }
+
+        impl<Body, R: Results, $($kind: Kind),+> Formula<($($kind,)+)> for Body
+        where
+            Body: Fn($(Val<$kind>),+) -> R + Send + Sync + 'static,
+        {
+            fn define(self) -> Definition {
+                Definition {
+                    params: vec![$($kind::PRIMITIVE),+],
+                    results: R::TYPES.to_vec(),
+                    record: Arc::new(move |args, _| self($(args[$index].typed()),+).flatten()),
+                }
+            }
+        }
+    };
+}
+
+formula!(A 0);
+formula!(A 0, B 1);
+formula!(A 0, B 1, C 2);
+
+impl Definition {
+    /// The half form of this float definition. Float at `fast` is so much finer than half that one more rounding stays
+    /// within every level's bound.
+    pub(crate) fn for_half(self) -> Self {
+        use kernlib_ir::trace::f16;
+        let narrow = |&ty: &Primitive| if ty == Primitive::Float { Primitive::Half } else { ty };
+        let widened = |arg: &Dyn| if arg.ty() == f16::TYPE { arg.typed::<f16>().cast::<f32>().erase() } else { *arg };
+        let narrowed = |out: Dyn| if out.ty() == f32::TYPE { out.typed::<f32>().cast::<f16>().erase() } else { out };
+        Self {
+            params: self.params.iter().map(narrow).collect(),
+            results: self.results.iter().map(narrow).collect(),
+            record: Arc::new(move |args, _| {
+                let args: Vec<Dyn> = args.iter().map(widened).collect();
+                self.call(&args, Accuracy::Fast).into_iter().map(narrowed).collect()
+            }),
+        }
+    }
+}
+
+/// The definitions of a generic function at the listed types: `at!(clz: i8 u8)`.
+macro_rules! at {
+    ($formula:ident: $($kind:ty)+) => {
+        [$($crate::Definition::new($formula::<$kind>)),+]
+    };
+}
+
+/// The definitions of a generic function at float and double, and at half by way of float.
+macro_rules! floats {
+    ($formula:ident) => {{
+        let [float, double] = $crate::at!($formula: f32 f64);
+        [float.clone().for_half(), float, double]
+    }};
+}
+
+pub(crate) use {at, floats};

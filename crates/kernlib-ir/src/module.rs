@@ -1,0 +1,119 @@
+//! A module: functions, global variables, and the types and constants that they share.
+
+use crate::{AddressSpace, Aggregate, AggregateId, Body, Type};
+use cranelift_entity::{PrimaryMap, entity_impl};
+use rustc_hash::FxHashMap;
+
+/// A unit of linking.
+#[derive(Clone, Debug, Default)]
+pub struct Module {
+    /// Definitions and declarations.
+    pub functions: PrimaryMap<FunctionId, Function>,
+    /// Variables outside any function.
+    pub globals: PrimaryMap<GlobalId, Global>,
+    /// The constants that [`Constant::Compound`] refers to.
+    pub compounds: PrimaryMap<CompoundId, Compound>,
+    aggregates: PrimaryMap<AggregateId, Aggregate>,
+    aggregate_ids: FxHashMap<Aggregate, AggregateId>,
+}
+
+impl Module {
+    /// The type for `aggregate`. Equal aggregates give equal types.
+    pub fn intern(&mut self, aggregate: Aggregate) -> Type {
+        let id = self.aggregate_ids.entry(aggregate).or_insert_with_key(|new| self.aggregates.push(new.clone()));
+        Type::Aggregate(*id)
+    }
+
+    /// The aggregates, each after those that it refers to.
+    pub fn aggregates(&self) -> &PrimaryMap<AggregateId, Aggregate> {
+        &self.aggregates
+    }
+}
+
+/// A handle to a [`Function`] of a module.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct FunctionId(u32);
+entity_impl!(FunctionId, "function");
+
+/// The types that a function takes and gives.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Signature {
+    /// The parameters.
+    pub params: Vec<Type>,
+    /// The results. A writer packs several into a struct.
+    pub results: Vec<Type>,
+}
+
+/// A definition or a declaration.
+#[derive(Clone, Debug, Default)]
+pub struct Function {
+    /// The symbol.
+    pub name: String,
+    /// What it takes and gives.
+    pub signature: Signature,
+    /// Who sees the symbol.
+    pub linkage: Linkage,
+    /// The code, unless another module has it.
+    pub body: Option<Body>,
+}
+
+/// Who sees a symbol.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Linkage {
+    /// Every module.
+    #[default]
+    External,
+    /// Every module. Others may define it the same way, and it may be dropped if unused.
+    LinkOnce,
+    /// This module alone.
+    Internal,
+}
+
+/// A handle to a [`Global`] of a module.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct GlobalId(u32);
+entity_impl!(GlobalId, "global");
+
+/// A variable outside any function.
+#[derive(Clone, Debug)]
+pub struct Global {
+    /// The symbol.
+    pub name: String,
+    /// The type of its contents.
+    pub ty: Type,
+    /// Where it lives.
+    pub space: AddressSpace,
+    /// Who sees the symbol.
+    pub linkage: Linkage,
+    /// Whether it is never written.
+    pub read_only: bool,
+    /// The alignment in bytes, if not the type's own.
+    pub align: Option<u32>,
+    /// Its first contents, unless another module defines it.
+    pub initial: Option<Constant>,
+}
+
+/// A constant, of a type that its user knows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Constant {
+    /// These bits in each lane, zero above the lane's width. Zero is a constant of every type.
+    Bits(u64),
+    /// Any value.
+    Undefined,
+    /// The address of a variable.
+    Global(GlobalId),
+    /// An entry of the module's table of compounds.
+    Compound(CompoundId),
+}
+
+/// A handle to a [`Compound`] of a module.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct CompoundId(u32);
+entity_impl!(CompoundId, "compound");
+
+/// A constant made of others. It refers only to compounds made before it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Compound {
+    /// The lanes of a vector or the members of an aggregate.
+    Members(Vec<Constant>),
+}
