@@ -1,6 +1,6 @@
 //! Values, instructions, and the control flow graph of a function body.
 
-use crate::{Constant, Flags, Op, Type};
+use crate::{Attachments, Constant, Flags, Op, Type};
 use cranelift_entity::{PrimaryMap, entity_impl};
 use smallvec::SmallVec;
 
@@ -61,12 +61,14 @@ pub struct Inst {
     pub results: ValueList,
     /// Promises and demands.
     pub flags: Flags,
+    /// Notes on it.
+    pub metadata: Attachments,
 }
 
 impl Inst {
     /// An instruction without flags.
     pub fn new(op: Op, args: &[Value], results: &[Value]) -> Self {
-        Self { op, args: args.into(), results: results.into(), flags: Flags::empty() }
+        Self { op, args: args.into(), results: results.into(), flags: Flags::empty(), metadata: Attachments::new() }
     }
 }
 
@@ -84,6 +86,8 @@ pub struct Block {
     pub insts: Vec<Inst>,
     /// Where control goes next.
     pub terminator: Terminator,
+    /// Notes on the terminator.
+    pub metadata: Attachments,
 }
 
 /// A transfer of control.
@@ -151,6 +155,17 @@ pub struct Body {
     pub values: Values,
     /// The blocks, the entry first.
     pub blocks: PrimaryMap<BlockId, Block>,
+    /// What the source called them.
+    pub names: Names,
+}
+
+/// Names for people to read. They need not differ.
+#[derive(Clone, Debug, Default)]
+pub struct Names {
+    /// Those of values.
+    pub values: Vec<(Value, String)>,
+    /// Those of blocks.
+    pub blocks: Vec<(BlockId, String)>,
 }
 
 impl Body {

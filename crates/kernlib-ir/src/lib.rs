@@ -4,8 +4,10 @@
 //! control flow graph of a [`Function`]. Functions live in a [`Module`], which is what the writers take and the SPIR-V
 //! reader yields. Nothing here knows a target: a [`Profile`] says what a machine can do.
 
+mod attribute;
 mod function;
 mod lower;
+mod metadata;
 mod module;
 mod op;
 mod primitive;
@@ -14,7 +16,9 @@ pub mod trace;
 mod tree;
 mod types;
 
+pub use attribute::*;
 pub use function::*;
+pub use metadata::*;
 pub use module::*;
 pub use op::*;
 pub use primitive::*;

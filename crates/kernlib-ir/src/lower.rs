@@ -11,7 +11,8 @@ impl Tree {
         blocks.open(&self.params);
         let (last, results) = blocks.append(self.body);
         blocks.close(last, Terminator::Return(results));
-        Function { name: name.into(), signature, linkage, body: Some(Body { values: self.values, blocks: blocks.0 }) }
+        let body = Body { values: self.values, blocks: blocks.0, ..Body::default() };
+        Function { name: name.into(), signature, linkage, body: Some(body), ..Function::default() }
     }
 }
 

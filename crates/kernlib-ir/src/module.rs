@@ -1,6 +1,9 @@
 //! A module: functions, global variables, and the types and constants that they share.
 
-use crate::{AddressSpace, Aggregate, AggregateId, Body, Type};
+use crate::{
+    AddressSpace, Aggregate, AggregateId, Attachments, Attributes, Body, Convention, Flags, Linkage, Metadata, Op,
+    Type, Visibility,
+};
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
@@ -13,6 +16,8 @@ pub struct Module {
     pub globals: PrimaryMap<GlobalId, Global>,
     /// The constants that [`Constant::Compound`] refers to.
     pub compounds: PrimaryMap<CompoundId, Compound>,
+    /// Named lists of notes on the whole module, each note a tuple.
+    pub metadata: Vec<(&'static str, Vec<Metadata>)>,
     aggregates: PrimaryMap<AggregateId, Aggregate>,
     aggregate_ids: FxHashMap<Aggregate, AggregateId>,
 }
@@ -51,22 +56,20 @@ pub struct Function {
     pub name: String,
     /// What it takes and gives.
     pub signature: Signature,
+    /// Whether a call may pass more arguments than the signature has.
+    pub variadic: bool,
     /// Who sees the symbol.
     pub linkage: Linkage,
+    /// Who sees it once the program is linked.
+    pub visibility: Visibility,
+    /// How it is called.
+    pub convention: Convention,
+    /// What it promises and demands.
+    pub attributes: Attributes,
+    /// Notes on it.
+    pub metadata: Attachments,
     /// The code, unless another module has it.
     pub body: Option<Body>,
-}
-
-/// Who sees a symbol.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Linkage {
-    /// Every module.
-    #[default]
-    External,
-    /// Every module. Others may define it the same way, and it may be dropped if unused.
-    LinkOnce,
-    /// This module alone.
-    Internal,
 }
 
 /// A handle to a [`Global`] of a module.
@@ -91,6 +94,30 @@ pub struct Global {
     pub align: Option<u32>,
     /// Its first contents, unless another module defines it.
     pub initial: Option<Constant>,
+    /// Whether only its contents matter, so that it may share its address with an equal variable.
+    pub mergeable: bool,
+    /// The section of the object file, if not the usual one.
+    pub section: Option<String>,
+    /// Notes on it.
+    pub metadata: Attachments,
+}
+
+impl Global {
+    /// A writable variable that another module defines.
+    pub fn new(name: impl Into<String>, ty: Type, space: AddressSpace) -> Self {
+        Self {
+            name: name.into(),
+            ty,
+            space,
+            linkage: Linkage::External,
+            read_only: false,
+            align: None,
+            initial: None,
+            mergeable: false,
+            section: None,
+            metadata: Attachments::new(),
+        }
+    }
 }
 
 /// A constant, of a type that its user knows.
@@ -100,8 +127,12 @@ pub enum Constant {
     Bits(u64),
     /// Any value.
     Undefined,
+    /// A value that nothing may depend on.
+    Poison,
     /// The address of a variable.
     Global(GlobalId),
+    /// The address of a function, a [`Type::CODE_POINTER`].
+    Function(FunctionId),
     /// An entry of the module's table of compounds.
     Compound(CompoundId),
 }
@@ -116,4 +147,6 @@ entity_impl!(CompoundId, "compound");
 pub enum Compound {
     /// The lanes of a vector or the members of an aggregate.
     Members(Vec<Constant>),
+    /// What an instruction would compute from constants of these types, of which some are addresses.
+    Expression(Op, Flags, Vec<(Type, Constant)>),
 }

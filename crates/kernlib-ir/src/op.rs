@@ -3,7 +3,7 @@
 //! Arithmetic acts on each lane of a vector. Integers wrap. Floats round to nearest, once per operation: a
 //! multiplication and an addition never fuse. A NaN result has any sign and payload.
 
-use crate::{FunctionId, Scalar, Type};
+use crate::{Description, FunctionId, Scalar, Type};
 use std::sync::Arc;
 
 /// What an instruction does. Its operands are listed in brackets; its result types are those of its result values.
@@ -74,6 +74,8 @@ pub enum Op {
 
     /// (arguments...)
     Call(FunctionId),
+    /// (value): tells a debugger where a variable is, and does nothing.
+    Describe(Box<Description>),
 }
 
 impl Op {
@@ -309,5 +311,23 @@ bitflags::bitflags! {
         const IN_RANGE = 1;
         /// The access is neither dropped nor merged with another.
         const VOLATILE = 1 << 1;
+        /// The result, read as signed, does not overflow.
+        const NO_SIGNED_WRAP = 1 << 2;
+        /// The result, read as unsigned, does not overflow.
+        const NO_UNSIGNED_WRAP = 1 << 3;
+        /// No operand or result is a NaN.
+        const NO_NAN = 1 << 4;
+        /// No operand or result is infinite.
+        const NO_INFINITY = 1 << 5;
+        /// The sign of a zero does not matter.
+        const NO_SIGNED_ZERO = 1 << 6;
+        /// A division may become a multiplication by the reciprocal.
+        const ALLOW_RECIPROCAL = 1 << 7;
+        /// A multiplication and an addition that both allow it may fuse.
+        const ALLOW_CONTRACT = 1 << 8;
+        /// A function may be approximated.
+        const ALLOW_APPROXIMATE = 1 << 9;
+        /// Operations may be regrouped.
+        const ALLOW_REASSOCIATE = 1 << 10;
     }
 }

@@ -124,6 +124,9 @@ impl Type {
     /// A truth value.
     pub const BOOL: Self = Self::Scalar(Scalar::BOOL);
 
+    /// The address of a function.
+    pub const CODE_POINTER: Self = Self::pointer(AddressSpace::Numbered(0));
+
     /// An integer of `bits` bits.
     pub const fn int(bits: u16) -> Self {
         Self::Scalar(Scalar::Int(bits))
@@ -180,5 +183,14 @@ pub enum Aggregate {
         fields: Vec<Type>,
         /// Whether there is no padding between the fields.
         packed: bool,
+    },
+    /// Something that only the runtime can look into, such as an image or an event.
+    Handle {
+        /// The kind of thing.
+        name: String,
+        /// The types that tell it from others of its kind.
+        types: Vec<Type>,
+        /// The numbers that do.
+        numbers: Vec<u32>,
     },
 }

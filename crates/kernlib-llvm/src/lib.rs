@@ -1,1 +1,3 @@
 //! Writes kernlib's IR as LLVM bitcode, without LLVM.
+
+pub mod bitcode;

@@ -1,0 +1,5 @@
+//! Writes a module as LLVM bitcode.
+
+mod options;
+
+pub use options::{AddressSpaces, Options};
