@@ -1,3 +1,37 @@
-//! The kernlib command.
+//! The kernlib command. It parses, calls and prints.
 
-fn main() {}
+mod commands;
+#[allow(dead_code)]
+mod options;
+
+use clap::Parser;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+/// The builtin library for compute kernels.
+#[derive(Parser)]
+#[command(name = "kernlib", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: commands::Command,
+}
+
+/// A mistake on the command line that shows only after parsing.
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
+struct Usage(anyhow::Error);
+
+const BAD_USAGE: u8 = 2;
+/// What a shell reports for any command whose reader has left.
+const CLOSED_PIPE: u8 = 141;
+
+#[allow(unreachable_code)]
+fn main() -> ExitCode {
+    let Err(error) = Cli::parse().command.run(&mut io::stdout()) else { return ExitCode::SUCCESS };
+    if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+        return CLOSED_PIPE.into();
+    }
+    // With stderr closed too, the status is all that is left to report with.
+    let _ = writeln!(io::stderr(), "error: {error:#}");
+    if error.is::<Usage>() { BAD_USAGE.into() } else { ExitCode::FAILURE }
+}

@@ -1,1 +1,3 @@
 //! Builds kernlib's builtins as a drop-in libclc.
+
+pub mod files;
