@@ -5,5 +5,7 @@
 
 mod catalogue;
 mod math;
+mod synchronization;
+mod work_item;
 
 pub use catalogue::*;

@@ -1,55 +1,103 @@
 //! The list of builtins. Symbols, headers, checks, benchmarks and reference docs all derive from it.
 
 mod bound;
+mod builtin;
 mod definition;
+mod overload;
+mod platform;
+mod types;
 
 pub use bound::*;
+pub use builtin::*;
 pub use definition::*;
+pub use overload::*;
+pub use platform::*;
+pub use types::*;
 
-use kernlib_ir::Primitive;
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
-/// One name of OpenCL C, at all its types.
-pub struct Builtin {
-    /// The name in OpenCL C.
-    pub name: String,
-    /// What it computes, as one sentence.
-    pub summary: &'static str,
-    /// The error that OpenCL allows it.
-    pub limit: Limit,
-    /// What it does to one lane, for each list of scalar types that it takes.
-    pub definitions: Vec<Definition>,
+/// A group of builtins, after the sections of the OpenCL C specification. A target takes or leaves whole chapters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Chapter {
+    /// `sin`, `fma`, `native_exp`.
+    Math,
+    /// `mad_sat`, `clz`, `upsample`.
+    Integer,
+    /// `bitfield_insert`, `bit_reverse` and the integer dot products.
+    IntegerExtensions,
+    /// `clamp`, `mix`, `step`. `min`, `max` and `clamp` of integers are here too.
+    Common,
+    /// `dot`, `length`, `normalize`.
+    Geometric,
+    /// `isless`, `any`, `select`.
+    Relational,
+    /// `shuffle` and `shuffle2`.
+    Shuffle,
+    /// `convert_int_sat` and its like.
+    Conversion,
+    /// `vload` and `vstore`, with their half forms.
+    LoadStore,
+    /// `atomic_add`, `atom_add`, and the C11 atomics.
+    Atomic,
+    /// `async_work_group_copy`, `wait_group_events`, `prefetch`.
+    AsyncCopy,
+    /// `get_global_id`, `get_work_dim`.
+    WorkItem,
+    /// Work-group barriers and fences.
+    Synchronization,
+    /// `get_sub_group_id`, `sub_group_barrier`.
+    SubGroup,
+    /// The votes, broadcasts, shuffles, reductions and scans of sub-groups and work-groups.
+    Collective,
 }
 
-impl Builtin {
-    pub(crate) fn new(
-        name: impl Into<String>,
-        summary: &'static str,
-        limit: Limit,
-        definitions: impl IntoIterator<Item = Definition>,
-    ) -> Self {
-        Self { name: name.into(), summary, limit, definitions: definitions.into_iter().collect() }
-    }
+impl Chapter {
+    /// Every chapter.
+    pub const ALL: [Self; 15] = {
+        use Chapter::*;
+        [
+            Math,
+            Integer,
+            IntegerExtensions,
+            Common,
+            Geometric,
+            Relational,
+            Shuffle,
+            Conversion,
+            LoadStore,
+            Atomic,
+            AsyncCopy,
+            WorkItem,
+            Synchronization,
+            SubGroup,
+            Collective,
+        ]
+    };
 
-    /// The definition whose first parameter has type `ty`.
-    pub fn at(&self, ty: Primitive) -> Option<&Definition> {
-        self.definitions.iter().find(|definition| definition.params.first() == Some(&ty))
+    /// Its builtins, by name.
+    pub fn builtins(self) -> &'static [Builtin] {
+        static LISTS: [OnceLock<Vec<Builtin>>; Chapter::ALL.len()] = [const { OnceLock::new() }; _];
+        LISTS[self as usize].get_or_init(|| {
+            let mut all = match self {
+                Self::Math => crate::math::builtins(),
+                Self::WorkItem => crate::work_item::builtins(),
+                Self::Synchronization => crate::synchronization::builtins(),
+                _ => Vec::new(),
+            };
+            all.sort_by(|a, b| a.name.cmp(&b.name));
+            all
+        })
     }
 }
 
 /// The math functions, by name.
 pub fn math() -> &'static [Builtin] {
-    static MATH: LazyLock<Vec<Builtin>> = LazyLock::new(|| {
-        let mut all = crate::math::builtins();
-        all.sort_by(|a, b| a.name.cmp(&b.name));
-        all
-    });
-    &MATH
+    Chapter::Math.builtins()
 }
 
 /// Every builtin.
 pub fn catalogue() -> impl Iterator<Item = &'static Builtin> + Clone {
-    math().iter()
+    Chapter::ALL.into_iter().flat_map(Chapter::builtins)
 }
 
 /// No builtin has the name that was asked for.

@@ -1,0 +1,80 @@
+//! An entry of the catalogue.
+
+use super::{Definition, Limit, Overload, Platform, WIDTHS};
+use kernlib_ir::Primitive;
+
+type MoreOverloads = dyn Fn(&Platform) -> Vec<Overload<'static>> + Send + Sync;
+
+/// One name of OpenCL C, at all its types and widths.
+pub struct Builtin {
+    /// The name in OpenCL C, without a vector's width.
+    pub name: String,
+    /// What it computes, as one sentence.
+    pub summary: &'static str,
+    /// The error that OpenCL allows it.
+    pub limit: Limit,
+    /// What it does to one lane, for each list of scalar types that it takes. Empty unless it works lane by lane.
+    pub definitions: Vec<Definition>,
+    /// The parameters that may stay scalar, all together, while the others are vectors.
+    spread: &'static [usize],
+    more_overloads: Option<Box<MoreOverloads>>,
+}
+
+impl Builtin {
+    /// A builtin that works lane by lane, at every width.
+    pub(crate) fn new(
+        name: impl Into<String>,
+        summary: &'static str,
+        limit: Limit,
+        definitions: impl IntoIterator<Item = Definition>,
+    ) -> Self {
+        let definitions = definitions.into_iter().collect();
+        Self { name: name.into(), summary, limit, definitions, spread: &[], more_overloads: None }
+    }
+
+    /// A builtin with these `overloads`, less those whose types a platform lacks.
+    pub(crate) fn whole(
+        name: impl Into<String>,
+        summary: &'static str,
+        overloads: impl Fn(&Platform) -> Vec<Overload<'static>> + Send + Sync + 'static,
+    ) -> Self {
+        Self { more_overloads: Some(Box::new(overloads)), ..Self::new(name, summary, Limit::Exact, []) }
+    }
+
+    /// Adds the overloads in which the parameters at `indices` are scalars that serve every lane:
+    /// `&[1]` for `fmax(float4, float)`.
+    #[allow(dead_code)]
+    pub(crate) fn with_scalars(self, indices: &'static [usize]) -> Self {
+        Self { spread: indices, ..self }
+    }
+
+    /// The definition whose first parameter has type `ty`.
+    pub fn at(&self, ty: Primitive) -> Option<&Definition> {
+        self.definitions.iter().find(|definition| definition.params.first() == Some(&ty))
+    }
+
+    /// Every form of it that exists on `platform`. Those of one definition follow each other, the scalar one first.
+    pub fn overloads(&self, platform: &Platform) -> Vec<Overload<'_>> {
+        let mut all = Vec::new();
+        for definition in &self.definitions {
+            for lanes in WIDTHS {
+                all.extend(Overload::lanewise(self.name.clone(), definition, lanes, &[]));
+                if lanes > 1 && !self.spread.is_empty() {
+                    all.extend(Overload::lanewise(self.name.clone(), definition, lanes, self.spread));
+                }
+            }
+        }
+        for overload in self.more_overloads.iter().flat_map(|more| more(platform)) {
+            all.push(overload);
+        }
+        all.retain(|overload| overload.params.iter().chain(&overload.result).all(|&ty| platform.has(ty)));
+        all
+    }
+}
+
+impl Builtin {
+    /// A builtin with one signature on every platform.
+    pub(crate) fn single(summary: &'static str, overload: Overload<'static>) -> Self {
+        Self::whole(overload.name.clone(), summary, move |_| vec![overload.clone()])
+    }
+}
