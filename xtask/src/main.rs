@@ -1,5 +1,7 @@
 //! Test set-up, benchmarks and coefficient fitting for kernlib's developers. Each task is a file.
 
+mod packages;
+mod setup;
 mod shell;
 mod test;
 
@@ -9,11 +11,13 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    Setup(setup::Args),
     Test(test::Args),
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
+        Task::Setup(args) => args.run(),
         Task::Test(args) => args.run(),
     }
 }

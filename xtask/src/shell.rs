@@ -1,13 +1,9 @@
 //! Runs other programs.
 
 use anyhow::{Context, Result, ensure};
-use std::path::Path;
 use std::process::Command;
 
-/// The top folder of the checkout.
-pub fn root() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is a folder of the checkout")
-}
+pub use kernlib_testkit::root;
 
 /// Cargo, in the top folder.
 pub fn cargo() -> Command {
@@ -21,4 +17,12 @@ pub fn run(command: &mut Command) -> Result<()> {
     let status = command.status().with_context(|| format!("cannot start {}", command.get_program().display()))?;
     ensure!(status.success(), "{command:?} failed ({status})");
     Ok(())
+}
+
+/// What `command` prints on stdout. Fails if it does.
+pub fn read(command: &mut Command) -> Result<String> {
+    let output = command.output().with_context(|| format!("cannot start {}", command.get_program().display()))?;
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "{command:?} failed ({})\n{complaint}", output.status);
+    Ok(String::from_utf8(output.stdout)?)
 }

@@ -1,0 +1,41 @@
+//! What the tests need beyond Rust and a C compiler.
+
+/// A package, and where it comes from.
+#[derive(Clone, Copy)]
+pub enum Package {
+    /// Debian's, installed system-wide.
+    Apt(&'static str),
+    /// Debian's, unpacked into a folder because it conflicts with another.
+    Unpacked(&'static str),
+    /// PyPI's, without its dependencies. `programs` are paths inside its folder, for `kernlib_testkit::tool` to find.
+    Pypi { name: &'static str, version: &'static str, programs: &'static [&'static str] },
+    /// conda-forge's, in an environment of its own. This takes micromamba, which Debian 12 lacks. So a test that uses
+    /// one is `#[ignore]`d and has `conda_forge` in its name, and `cargo xtask test` runs it where it can.
+    Conda { name: &'static str, version: &'static str },
+}
+
+use Package::*;
+
+/// ptxas and libdevice.
+pub const NVCC: Package =
+    Pypi { name: "nvidia-cuda-nvcc-cu12", version: "12.9.86", programs: &["nvidia/cuda_nvcc/bin/ptxas"] };
+
+pub const FOR_TESTS: &[Package] = &[
+    Apt("clang-15"),
+    Apt("clang-19"),
+    Apt("clang-22"),
+    Apt("llvm-15"),
+    Apt("llvm-19"),
+    Apt("llvm-22"),
+    Apt("llvm-22-tools"),
+    // GMP, under MPFR, is built with these two.
+    Apt("m4"),
+    Apt("make"),
+    Apt("mesa-opencl-icd"),
+    Apt("piglit"),
+    Apt("python3-numpy"),
+    Apt("spirv-tools"),
+    Conda { name: "spirv-tools", version: "2026.4" },
+    NVCC,
+    Unpacked("libclc-22"),
+];

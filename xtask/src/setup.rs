@@ -1,0 +1,120 @@
+//! `cargo xtask setup`.
+
+use crate::packages::{FOR_TESTS, Package};
+use crate::shell::{read, run};
+use anyhow::{Context, Result};
+use kernlib_testkit::{PYTHON, find_program, tools_folder};
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// Install what the tests need, on Debian 12.
+#[derive(clap::Args)]
+pub struct Args {}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        install(FOR_TESTS)
+    }
+}
+
+/// Whether conda-forge's packages can be installed.
+pub fn has_micromamba() -> bool {
+    find_program("micromamba").is_some()
+}
+
+/// Installs those of `packages` that are not there yet. Without micromamba it leaves out conda-forge's, and says so.
+pub fn install(packages: &[Package]) -> Result<()> {
+    let tools = tools_folder();
+    fs::create_dir_all(tools.join("bin")).with_context(|| format!("cannot make {}", tools.display()))?;
+    // Several checkouts share the folder.
+    let lock = File::create(tools.join("lock"))?;
+    lock.lock()?;
+
+    let mut debian = Vec::new();
+    let mut fetched = Vec::new();
+    for &package in packages.iter().filter(|package| !package.is_installed()) {
+        match package {
+            Package::Apt(name) => debian.push(name),
+            Package::Conda { name, .. } if !has_micromamba() => {
+                eprintln!("micromamba is not on the PATH, so conda-forge's {name} is left out");
+            }
+            _ => fetched.push(package),
+        }
+    }
+    let pip = Package::Apt("python3-pip");
+    if fetched.iter().any(|package| matches!(package, Package::Pypi { .. })) && !pip.is_installed() {
+        debian.extend([pip.name(), "ca-certificates"]);
+    }
+    if !debian.is_empty() || fetched.iter().any(|package| matches!(package, Package::Unpacked(_))) {
+        // One unreachable source fails the update, though the packages may all come from others.
+        run(apt_get()?.arg("update")).unwrap_or_else(|error| eprintln!("{error}"));
+    }
+    if !debian.is_empty() {
+        run(apt_get()?.args(["install", "--yes", "--no-install-recommends"]).args(debian))?;
+    }
+    fetched.into_iter().try_for_each(Package::fetch)
+}
+
+fn apt_get() -> Result<Command> {
+    let is_root = read(Command::new("id").arg("-u"))?.trim() == "0";
+    let mut command = Command::new(if is_root { "env" } else { "sudo" });
+    command.args(["DEBIAN_FRONTEND=noninteractive", "apt-get", "--quiet"]);
+    Ok(command)
+}
+
+impl Package {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Apt(name) | Self::Unpacked(name) | Self::Pypi { name, .. } | Self::Conda { name, .. } => name,
+        }
+    }
+
+    fn folder(self) -> PathBuf {
+        tools_folder().join(self.name())
+    }
+
+    /// A file that is written last, so that an install that was cut short or is of another version is done again.
+    fn stamp(self) -> PathBuf {
+        match self {
+            Self::Pypi { version, .. } | Self::Conda { version, .. } => self.folder().join(format!(".done-{version}")),
+            Self::Apt(_) | Self::Unpacked(_) => self.folder().join(".done"),
+        }
+    }
+
+    fn is_installed(self) -> bool {
+        let Self::Apt(name) = self else { return self.stamp().exists() };
+        let status = read(Command::new("dpkg-query").args(["--show", "--showformat=${db:Status-Status}", name]));
+        status.is_ok_and(|status| status.starts_with("installed"))
+    }
+
+    /// Fills its folder.
+    fn fetch(self) -> Result<()> {
+        let folder = self.folder();
+        if folder.exists() {
+            fs::remove_dir_all(&folder)?;
+        }
+        match self {
+            Self::Apt(_) => unreachable!("apt installs all of its packages at once"),
+            Self::Unpacked(name) => {
+                fs::create_dir(&folder)?;
+                run(Command::new("apt-get").args(["download", name]).current_dir(&folder))?;
+                let archive = fs::read_dir(&folder)?.next().context("apt-get downloaded nothing")??.path();
+                run(Command::new("dpkg").arg("--extract").args([&archive, &folder]))?;
+            }
+            Self::Pypi { name, version, programs } => {
+                let pip = ["-m", "pip", "install", "--quiet", "--no-deps", "--root-user-action=ignore", "--target"];
+                run(Command::new(PYTHON).args(pip).arg(&folder).arg(format!("{name}=={version}")))?;
+                for program in programs {
+                    let mut link = Command::new("ln");
+                    run(link.arg("-sf").arg(Path::new("..").join(name).join(program)).arg(tools_folder().join("bin")))?;
+                }
+            }
+            Self::Conda { name, version } => {
+                let create = ["create", "--yes", "--quiet", "--override-channels", "--channel=conda-forge", "--prefix"];
+                run(Command::new("micromamba").args(create).arg(&folder).arg(format!("{name}={version}")))?;
+            }
+        }
+        Ok(fs::write(self.stamp(), "")?)
+    }
+}
