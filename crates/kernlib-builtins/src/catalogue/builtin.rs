@@ -43,7 +43,6 @@ impl Builtin {
 
     /// Adds the overloads in which the parameters at `indices` are scalars that serve every lane:
     /// `&[1]` for `fmax(float4, float)`.
-    #[allow(dead_code)]
     pub(crate) fn with_scalars(self, indices: &'static [usize]) -> Self {
         Self { spread: indices, ..self }
     }

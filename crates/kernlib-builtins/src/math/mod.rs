@@ -1,9 +1,15 @@
 //! OpenCL C's math functions, a family to a file.
 
+mod compare;
+mod exponent;
+mod rounding;
 mod sign;
 
 use crate::Builtin;
 
 pub(crate) fn builtins() -> Vec<Builtin> {
-    [sign::builtins].into_iter().flat_map(|family| family()).collect()
+    [compare::builtins, exponent::builtins, rounding::builtins, sign::builtins]
+        .into_iter()
+        .flat_map(|family| family())
+        .collect()
 }
