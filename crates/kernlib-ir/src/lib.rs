@@ -10,6 +10,7 @@ mod lower;
 mod metadata;
 mod module;
 mod op;
+mod order;
 mod primitive;
 mod profile;
 pub mod trace;

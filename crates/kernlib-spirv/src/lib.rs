@@ -1,1 +1,3 @@
 //! Translates between kernlib's IR and SPIR-V.
+
+pub mod write;

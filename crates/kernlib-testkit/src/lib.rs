@@ -1,5 +1,7 @@
 //! Finds what `cargo xtask setup` installs. A test that lacks a program fails here, with the way to get it.
 
+pub mod rusticl;
+
 use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;

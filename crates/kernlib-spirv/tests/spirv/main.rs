@@ -1,0 +1,3 @@
+//! Tests against SPIR-V's own tools and its clients.
+
+mod write;
