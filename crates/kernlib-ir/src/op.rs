@@ -106,6 +106,8 @@ pub enum Unary {
     Exponent,
     /// |x| scaled into [1, 2), also of a subnormal; 1 for zero and the infinities.
     Mantissa,
+    /// x scaled into [3/4, 3/2), also a subnormal; 1 for zero and +∞, and NaN below zero.
+    NearOne,
     /// The zeros above the highest one; the width for zero.
     LeadingZeros,
     /// The zeros below the lowest one; the width for zero.

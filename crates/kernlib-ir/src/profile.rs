@@ -16,7 +16,7 @@ pub struct Profile {
     pub exact_division: bool,
     /// The approximating instructions.
     pub estimates: Estimates,
-    /// Whether `Scale`, `Exponent` and `Mantissa` may be used: each is then one instruction.
+    /// Whether `Scale`, `Exponent`, `Mantissa` and `NearOne` may be used: each is then one instruction.
     pub exponent_instructions: bool,
     /// The size of the largest table in which a look-up costs about as much as an addition.
     pub cheap_table_bytes: u32,

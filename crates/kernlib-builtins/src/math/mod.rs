@@ -1,15 +1,35 @@
 //! OpenCL C's math functions, a family to a file.
 
+mod angle;
 mod compare;
+mod exp;
 mod exponent;
+mod fitted;
+mod hyperbolic;
+mod inverse_trig;
+mod kit;
+mod log;
+mod native;
+mod pow;
 mod rounding;
 mod sign;
+mod trig;
 
 use crate::Builtin;
 
 pub(crate) fn builtins() -> Vec<Builtin> {
-    [compare::builtins, exponent::builtins, rounding::builtins, sign::builtins]
-        .into_iter()
-        .flat_map(|family| family())
-        .collect()
+    let families = [
+        compare::builtins,
+        exp::builtins,
+        exponent::builtins,
+        hyperbolic::builtins,
+        inverse_trig::builtins,
+        log::builtins,
+        native::builtins,
+        pow::builtins,
+        rounding::builtins,
+        sign::builtins,
+        trig::builtins,
+    ];
+    families.into_iter().flat_map(|family| family()).collect()
 }

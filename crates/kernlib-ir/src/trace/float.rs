@@ -66,6 +66,11 @@ impl<F: Float> Val<F> {
         self.unary(Unary::Mantissa)
     }
 
+    /// [`Unary::NearOne`]. Only for a profile with `exponent_instructions`.
+    pub fn near_one(self) -> Self {
+        self.unary(Unary::NearOne)
+    }
+
     /// [`Binary::Scale`]. Only for a profile with `exponent_instructions`.
     pub fn scale(self, exponent: impl Operand<F>) -> Self {
         self.binary(Binary::Scale, exponent)

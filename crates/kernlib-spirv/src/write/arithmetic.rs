@@ -37,7 +37,9 @@ impl BodyWriter<'_, '_> {
             Unary::LeadingZeros => Extended::clz,
             Unary::TrailingZeros => Extended::ctz,
             Unary::CountOnes => Extended::popcount,
-            Unary::Exponent | Unary::Mantissa | Unary::ReverseBits => return Err(Unsupported::new(op)),
+            Unary::Exponent | Unary::Mantissa | Unary::NearOne | Unary::ReverseBits => {
+                return Err(Unsupported::new(op));
+            }
         };
         self.extended(extended, ty, &[x])
     }

@@ -1,0 +1,210 @@
+//! Exponentials: b^x = 2^k · b^r, where k is x·log₂ b rounded and r is what that leaves of x.
+
+use super::fitted::{constants::*, exp::*};
+use super::kit::*;
+use crate::{Accuracy, Builtin, Limit, floats};
+use kernlib_ir::{Estimate, trace::*};
+use std::f64::consts;
+
+pub fn builtins() -> Vec<Builtin> {
+    let limit = Limit::Ulp([2.0, 3.0, 3.0]);
+    vec![
+        Builtin::new("exp", "e to the power x.", limit, floats!(exp)),
+        Builtin::new("exp2", "2 to the power x.", limit, floats!(exp2)),
+        Builtin::new("exp10", "10 to the power x.", limit, floats!(exp10)),
+        Builtin::new("expm1", "e to the power x, minus 1.", limit, floats!(expm1)),
+    ]
+}
+
+pub fn exp<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
+    power(&BASE_E, x, level)
+}
+
+pub fn exp2<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
+    if level == Accuracy::Fast {
+        // The estimate flushes subnormal results, so those are lifted into its range and brought down after.
+        let lift = F::FRACTION_BITS + 1;
+        let subnormal = x.below(F::MIN_EXPONENT as f64);
+        if let Some(y) = subnormal.select(x + lift as f64, x).estimate(Estimate::Exp2) {
+            return subnormal.select(y * power_of_two(-lift), y);
+        }
+    }
+    power(&BASE_2, x, level)
+}
+
+pub fn exp10<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
+    if level == Accuracy::Fast || has_tables() {
+        return power(&BASE_10, x, level);
+    }
+    // Rounding r would cost too much here, as 10^r is so steep.
+    let z = LN_10.pair() * x;
+    Exponential::of(z, level).anywhere(z.hi)
+}
+
+struct Base {
+    /// log₂ b.
+    log2: f64,
+    /// log_b 2, unless it is 1.
+    step: Option<Constant>,
+    /// (b^r − 1)/r, without and with a table.
+    fits: [Fit; 2],
+}
+
+const BASE_E: Base = Base { log2: consts::LOG2_E, step: Some(LN_2), fits: [EXP, EXP_STEP] };
+const BASE_2: Base = Base { log2: 1.0, step: None, fits: [EXP2, EXP2_STEP] };
+const BASE_10: Base = Base { log2: consts::LOG2_10, step: Some(LOG10_2), fits: [EXP10, EXP10_STEP] };
+
+fn power<F: Float>(base: &Base, x: Val<F>, level: Accuracy) -> Val<F> {
+    if level == Accuracy::Fast {
+        let k = x * base.log2;
+        if let Some(y) = k.estimate(Estimate::Exp2) {
+            // The estimate is of a rounded argument. What that left of x is so small that b^r = 1 + r·ln b.
+            let r = remainder(base, x, k).value() * (base.log2 * consts::LN_2);
+            let ordinary = magnitude_below(x, (F::MAX_EXPONENT - 2) as f64 / base.log2);
+            return unless_rare(ordinary, y.mad(r, y), || {
+                Exponential::direct(base, x, level).at_range_ends(x, base.log2)
+            });
+        }
+    }
+    Exponential::direct(base, x, level).for_base(x, base.log2)
+}
+
+/// x − k·log_b 2, as an exact difference and a small correction.
+struct Remainder<F> {
+    exact: Val<F>,
+    /// The correction is the product of these.
+    correction: Option<(Val<F>, f64)>,
+}
+
+fn remainder<F: Float>(base: &Base, x: Val<F>, k: Val<F>) -> Remainder<F> {
+    let Some(step) = base.step else { return Remainder { exact: x - k, correction: None } };
+    let precision = F::FRACTION_BITS + 1;
+    // Without fusing, the product is exact only if it leaves room for the bits of k.
+    let [hi, lo] = step.pieces([if profile().fma { precision } else { 2 * precision - F::WIDTH - 1 }, precision]);
+    Remainder { exact: k.mad(-hi, x), correction: Some((k, -lo)) }
+}
+
+impl<F: Float> Remainder<F> {
+    fn value(&self) -> Val<F> {
+        self.correction.map_or(self.exact, |(k, lo)| k.mad(lo, self.exact))
+    }
+
+    fn pair(&self) -> Pair<F> {
+        self.correction.iter().fold(self.exact.into(), |r: Pair<F>, &(k, lo)| r.plus_low_product(k, lo))
+    }
+}
+
+/// x = k·ln 2 + r, for an integer k and |r| ≤ ln 2 / 2.
+pub struct Reduced<F: Float> {
+    pub k: Rounded<F>,
+    /// Normalised.
+    pub r: Pair<F>,
+}
+
+impl<F: Float> Reduced<F> {
+    pub fn of(x: Val<F>) -> Self {
+        let k = Rounded::product(x, consts::LOG2_E, 0);
+        let remainder = remainder(&BASE_E, x, k.value);
+        let hi = remainder.value();
+        Self { k, r: Pair::new(hi, Remainder { exact: remainder.exact - hi, ..remainder }.value()) }
+    }
+
+    /// e^x − 1, where 2^k is normal.
+    pub fn expm1(&self, level: Accuracy) -> Pair<F> {
+        let (scale, r) = (self.k.scale_normal(Val::new(1.0)), self.r.hi);
+        if level == Accuracy::Fast {
+            return scale.mad((r * r).mad(EXPM1.at(r, level), r), scale - 1.0).into();
+        }
+        let cubic = (r * r * r).mad(EXPM1_CUBIC.at(r, level), self.r.lo.mad(r, self.r.lo));
+        let offset = Pair::ordered_sum(scale, -1.0);
+        Pair::ordered_sum(offset.hi, scale * r).plus_low(offset.lo).plus_low_product(scale, r.mad(r * 0.5, cubic))
+    }
+}
+
+pub fn expm1<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
+    let common = Reduced::of(x).expm1(level).value().copysign(x);
+    unless_rare(is_moderate(x), common, || exp(x, level) - 1.0)
+}
+
+/// Whether e^x and e^−x are normal, with a factor of two to spare.
+pub fn is_moderate<F: Float>(x: Val<F>) -> Val<bool> {
+    magnitude_below(x, (F::MAX_EXPONENT - 3) as f64 * consts::LN_2)
+}
+
+/// A power as significand · 2^⌊k⌋, which holds results beyond the range of `F`.
+#[derive(Clone, Copy)]
+pub struct Exponential<F: Float> {
+    pub k: Rounded<F>,
+    /// Between √½ and 2.
+    pub significand: Val<F>,
+    /// The significand before its last rounding: within 0.2 ULP at `precise`, and not normalised.
+    pub unrounded: Pair<F>,
+}
+
+impl<F: Float> Exponential<F> {
+    /// e^z.
+    pub fn of(z: Pair<F>, level: Accuracy) -> Self {
+        let k = Self::exponent(&BASE_E, z.hi);
+        let remainder = remainder(&BASE_E, z.hi, k.value);
+        if level == Accuracy::Fast || has_tables() {
+            return Self::from_remainder(&BASE_E, k, Pair::new(remainder.value(), z.lo).value(), level);
+        }
+        let exact = remainder.pair().plus_low(z.lo);
+        let r = exact.value();
+        let unrounded = Pair::ordered_sum(1.0, exact.hi).plus_low((r * r).mad(EXPM1.at(r, level), exact.lo));
+        Self { k, significand: unrounded.value(), unrounded }
+    }
+
+    fn direct(base: &Base, x: Val<F>, level: Accuracy) -> Self {
+        if level != Accuracy::Fast && !profile().fma && !has_tables() {
+            return Self::of(base.step.map_or(LN_2.pair() * x, |_| x.into()), level);
+        }
+        let k = Self::exponent(base, x);
+        Self::from_remainder(base, k, remainder(base, x, k.value).value(), level)
+    }
+
+    fn exponent(base: &Base, x: Val<F>) -> Rounded<F> {
+        Rounded::product(x, base.log2, if has_tables() { POWERS_OF_TWO.index_bits::<F>() } else { 0 })
+    }
+
+    fn from_remainder(base: &Base, k: Rounded<F>, r: Val<F>, level: Accuracy) -> Self {
+        // For a huge or infinite argument r is garbage. Any positive significand lets the scaling saturate.
+        let r = if profile().exponent_instructions { r.clamp(-0.5, 0.5) } else { r };
+        let slope = base.fits[usize::from(has_tables())].at(r, level);
+        if !has_tables() {
+            let significand = slope.mad(r, 1.0);
+            return Self { k, significand, unrounded: significand.into() };
+        }
+        let entry = POWERS_OF_TWO.at(k.bits);
+        let excess = if level == Accuracy::Fast { slope * r } else { slope.mad(r, POWERS_OF_TWO_ERROR.at(k.bits)) };
+        Self { k, significand: entry.mad(excess, entry), unrounded: Pair::new(entry, entry * excess) }
+    }
+
+    /// The value, where it is known to be normal.
+    pub fn normal(self) -> Val<F> {
+        self.k.scale_normal(self.significand)
+    }
+
+    /// The value for any argument `z` of e^z, also a NaN.
+    pub fn anywhere(self, z: Val<F>) -> Val<F> {
+        self.for_base(z, consts::LOG2_E)
+    }
+
+    /// As [`anywhere`](Self::anywhere), for code that is itself rare.
+    pub fn saturating(self, z: Val<F>) -> Val<F> {
+        self.at_range_ends(z, consts::LOG2_E)
+    }
+
+    fn for_base(self, x: Val<F>, log2_base: f64) -> Val<F> {
+        if profile().exponent_instructions && has_tables() {
+            return self.normal();
+        }
+        let ordinary = magnitude_below(x, (F::MAX_EXPONENT - 2) as f64 / log2_base);
+        unless_rare(ordinary, self.normal(), || self.at_range_ends(x, log2_base))
+    }
+
+    fn at_range_ends(self, x: Val<F>, log2_base: f64) -> Val<F> {
+        let within_reach = magnitude_below(x, 1.5 * F::MAX_EXPONENT as f64 / log2_base);
+        within_reach.select(self.k.scale(self.significand), x.below(0.0).select(0.0, x + f64::INFINITY))
+    }
+}

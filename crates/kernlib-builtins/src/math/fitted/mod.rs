@@ -1,0 +1,8 @@
+//! Coefficients, tables and constants. Each file is what the Sollya script of its name prints.
+#![allow(clippy::approx_constant, reason = "a fit's first coefficient is often near a known constant")]
+
+pub mod constants;
+pub mod exp;
+pub mod inverse_trig;
+pub mod log;
+pub mod trig;

@@ -1,0 +1,181 @@
+//! The inverse trigonometric functions. Each finds a whole number of eighth turns and a short arc from there.
+
+use super::exponent::{decompose, scale_rounded, two_to};
+use super::fitted::{constants::*, inverse_trig::*};
+use super::kit::*;
+use crate::{Accuracy, Builtin, Limit, floats};
+use kernlib_ir::trace::*;
+use std::f64::consts::SQRT_2;
+
+pub fn builtins() -> Vec<Builtin> {
+    let [four, five, six] = [4.0, 5.0, 6.0].map(|ulp| Limit::Ulp([2.0, ulp, ulp]));
+    vec![
+        Builtin::new("asin", "The arc sine of x, in radians.", four, floats!(asin)),
+        Builtin::new("acos", "The arc cosine of x, in radians.", four, floats!(acos)),
+        Builtin::new("atan", "The arc tangent of x, in radians.", five, floats!(atan)),
+        Builtin::new("atan2", "The angle of the point (x, y), given y first, in radians.", six, floats!(atan2)),
+        Builtin::new("asinpi", "The arc sine of x, divided by π.", five, floats!(asinpi)),
+        Builtin::new("acospi", "The arc cosine of x, divided by π.", five, floats!(acospi)),
+        Builtin::new("atanpi", "The arc tangent of x, divided by π.", five, floats!(atanpi)),
+        Builtin::new("atan2pi", "The angle of the point (x, y), given y first, divided by π.", six, floats!(atan2pi)),
+    ]
+}
+
+fn asin<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
+    arcsine(x.abs(), level).radians(level).copysign(x)
+}
+
+fn asinpi<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
+    without_underflow(x.abs(), |a| arcsine(a, level).half_turns(level)).copysign(x)
+}
+
+fn acos<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
+    arccosine(x, level).radians(level)
+}
+
+fn acospi<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
+    arccosine(x, level).half_turns(level)
+}
+
+fn atan<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
+    arctangent(x.abs(), level).radians(level).copysign(x)
+}
+
+fn atanpi<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
+    without_underflow(x.abs(), |a| arctangent(a, level).half_turns(level)).copysign(x)
+}
+
+fn atan2<F: Float>(y: Val<F>, x: Val<F>, level: Accuracy) -> Val<F> {
+    direction(y, x, level, Angle::radians)
+}
+
+fn atan2pi<F: Float>(y: Val<F>, x: Val<F>, level: Accuracy) -> Val<F> {
+    direction(y, x, level, Angle::half_turns)
+}
+
+/// The angle base·π + arc + square·arc·series, where base is a multiple of 1/4.
+struct Angle<F> {
+    base: Val<F>,
+    arc: Pair<F>,
+    square: Val<F>,
+    series: Val<F>,
+}
+
+impl<F: Float> Angle<F> {
+    fn rough_arc(&self) -> Val<F> {
+        (self.square * self.arc.hi).mad(self.series, self.arc.hi)
+    }
+
+    fn fine_arc(&self) -> Pair<F> {
+        self.arc.plus_low_product(self.square * self.arc.hi, self.series)
+    }
+
+    fn radians(self, level: Accuracy) -> Val<F> {
+        if level == Accuracy::Fast {
+            return self.base.mad(PI.nearest(), self.rough_arc());
+        }
+        // Two bits short, so that its product with the base is exact.
+        let [hi, lo] = PI.pieces([F::FRACTION_BITS - 1, F::FRACTION_BITS + 1]);
+        let arc = self.fine_arc().plus_low_product(self.base, lo);
+        Pair::from(self.base * hi).plus_smaller(arc).value()
+    }
+
+    fn half_turns(self, level: Accuracy) -> Val<F> {
+        if level == Accuracy::Fast {
+            return self.rough_arc().mad(INVERSE_PI.nearest(), self.base);
+        }
+        Pair::from(self.base).plus_smaller(self.fine_arc().normalised() * INVERSE_PI.pair()).value()
+    }
+}
+
+fn arcsine<F: Float>(a: Val<F>, level: Accuracy) -> Angle<F> {
+    let steep = a.above(0.5);
+    chord_angle(a, steep, level, steep.select(0.5, 0.0), |chord| select(steep, -chord, a.into()))
+}
+
+fn arccosine<F: Float>(x: Val<F>, level: Accuracy) -> Angle<F> {
+    let steep = x.abs().above(0.5);
+    let base = steep.select(x.below(0.0).select(1.0, 0.0), 0.5);
+    chord_angle(x.abs(), steep, level, base, |chord| select(steep, chord.map(|word| times_sign(word, x)), (-x).into()))
+}
+
+/// Where a is `steep`, acos a = 2·asin(chord/2) with chord = √(2 − 2a). Elsewhere the series takes a itself.
+fn chord_angle<F: Float>(
+    a: Val<F>,
+    steep: Val<bool>,
+    level: Accuracy,
+    base: Val<F>,
+    arc: impl FnOnce(Pair<F>) -> Pair<F>,
+) -> Angle<F> {
+    let square = steep.select(a.mad(-0.5, 0.5), a * a);
+    let arc = arc(Pair::from(a.mad(-2.0, 2.0)).sqrt());
+    // The arc sine has the slope 1 + t²/2.
+    let arc = Pair::new(arc.hi, (square * 0.5).mad(arc.lo, arc.lo));
+    Angle { base, arc, square, series: ASIN.at(square, level) }
+}
+
+fn arctangent<F: Float>(a: Val<F>, level: Accuracy) -> Angle<F> {
+    let steep = a.above(1.0);
+    if !has_middle_sector::<F>(level) {
+        return tangent_angle(steep.select(0.5, 0.0), steep.select(-reciprocal(a), a).into(), level);
+    }
+    // From here on the result no longer changes, and the reciprocal stays normal.
+    let a = limited_to(a, power_of_two(2 * F::FRACTION_BITS));
+    let (base, arc) = octant(steep.select(1.0, a), steep.select(a, 1.0), level);
+    tangent_angle(steep.select(0.5 - base, base), select(steep, -arc, arc), level)
+}
+
+/// Whether angles near π/4 are measured from there, which shortens the arcs and so the series.
+fn has_middle_sector<F: Float>(level: Accuracy) -> bool {
+    F::WIDTH == 64 || level != Accuracy::Fast
+}
+
+/// atan(low/high) for 0 ≤ low ≤ high, as a base and the tangent of the arc from there.
+fn octant<F: Float>(low: Val<F>, high: Val<F>, level: Accuracy) -> (Val<F>, Pair<F>) {
+    if !has_middle_sector::<F>(level) {
+        return (Val::new(0.0), rough_quotient(low, high).into());
+    }
+    // tan(θ − π/4) = (low − high)/(low + high). From a half on, the difference is exact.
+    let middle = low.above(high * if level == Accuracy::Fast { SQRT_2 - 1.0 } else { 0.5 });
+    let turn = middle.select(1.0, 0.0);
+    let (n, d) = ((-turn).mad(high, low), Pair::ordered_sum(high, turn * low));
+    let tangent = if level == Accuracy::Fast { quotient(n, d.hi).into() } else { Pair::from(n) / d };
+    (turn * 0.25, tangent)
+}
+
+fn tangent_angle<F: Float>(base: Val<F>, tangent: Pair<F>, level: Accuracy) -> Angle<F> {
+    let square = tangent.hi * tangent.hi;
+    // The arc tangent has the slope 1 − t².
+    let arc = Pair::new(tangent.hi, (-square).mad(tangent.lo, tangent.lo));
+    Angle { base, arc, square, series: ATAN.at(square, level) }
+}
+
+/// The angle of the point (x, y), in the unit that `measure` gives.
+fn direction<F: Float>(y: Val<F>, x: Val<F>, level: Accuracy, measure: fn(Angle<F>, Accuracy) -> Val<F>) -> Val<F> {
+    let steep = y.abs().above(x.abs());
+    let (low, high) = select(steep, (x.abs(), y.abs()), (y.abs(), x.abs()));
+    let angle = |low: Val<F>, high: Val<F>| {
+        let (base, tangent) = octant(low, high, level);
+        let (behind, axis) = (x.sign_bit(), steep.select(0.5, x.sign_bit().select(1.0, 0.0)));
+        let turned = |word: Val<F>| (steep ^ behind).select(-word, word);
+        let base = if has_middle_sector::<F>(level) { axis + turned(base) } else { axis };
+        measure(tangent_angle(base, tangent.map(turned), level), level)
+    };
+    // Within this range neither the quotient nor its low word underflows.
+    let range = power_of_two((F::MAX_EXPONENT - F::FRACTION_BITS) / 2 - 4);
+    let ordinary = low.above(range.recip()) & high.below(range);
+    let magnitude = unless_rare(ordinary, angle(low, high), || {
+        // A tiny angle is linear in the quotient, so part of the scaling can wait until the end.
+        let ((low_mantissa, low_exponent), (high_mantissa, high_exponent)) = (decompose(low), decompose(high));
+        let gap = low_exponent - high_exponent;
+        let early = gap.max(-2 * F::FRACTION_BITS);
+        let degenerate = low.equals(0.0) | high.is_infinite();
+        let limits = (low.is_infinite().select(1.0, 0.0), Val::new(1.0));
+        let (low, high) = select(degenerate, limits, (low_mantissa * two_to(early), high_mantissa));
+        let magnitude = angle(low, high);
+        let from_zero = !(steep | x.sign_bit() | degenerate);
+        (x.is_nan() | y.is_nan())
+            .select(f64::NAN, from_zero.select(scale_rounded(magnitude, Val::new(0), gap - early), magnitude))
+    });
+    magnitude.copysign(y)
+}

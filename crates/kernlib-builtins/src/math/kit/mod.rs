@@ -1,0 +1,74 @@
+//! The tools that the math functions share.
+
+mod constant;
+mod division;
+mod exponent;
+mod fit;
+mod pair;
+
+pub use constant::*;
+pub use division::*;
+pub use exponent::*;
+pub use fit::*;
+pub use pair::*;
+
+use kernlib_ir::trace::*;
+
+/// The one of two that suits `F`. Half is computed in float.
+pub fn by_format<F: Float, T>(float: T, double: T) -> T {
+    if F::WIDTH == 64 { double } else { float }
+}
+
+/// Whether tables of 32 floats or 16 doubles are as cheap as arithmetic.
+pub fn has_tables() -> bool {
+    profile().cheap_table_bytes >= 128
+}
+
+/// Whether |x| < limit, which is false for a NaN. The limit may be cut to its upper 21 bits.
+pub fn magnitude_below<F: Float>(x: Val<F>, limit: f64) -> Val<bool> {
+    match upper_word(x) {
+        // Read as floats, upper words are in the same order, and the comparison leaves the double unit free.
+        Some(word) => word.reinterpret::<f32>().abs().below(Val::with_bits(F::bits_of(limit) >> 32)),
+        None => x.abs().below(limit),
+    }
+}
+
+/// Whether x is positive, finite and neither zero nor subnormal.
+pub fn is_positive_normal<F: Float>(x: Val<F>) -> Val<bool> {
+    let (least, span) = (F::bits_of(F::MIN_NORMAL), F::EXPONENT_MASK - F::bits_of(F::MIN_NORMAL));
+    match upper_word(x) {
+        Some(word) => (word - (least >> 32)).below(span >> 32),
+        // Offset by the sign bit, as more machines compare signed integers than unsigned ones.
+        None => (x.signed_bits() - least.wrapping_add(F::SIGN_MASK)).below(span.wrapping_add(F::SIGN_MASK)),
+    }
+}
+
+/// The upper word of a double, where working on it alone is cheaper.
+fn upper_word<F: Float>(x: Val<F>) -> Option<Val<u32>> {
+    (F::WIDTH == 64 && !profile().wide_integers).then(|| (x.bits() >> 32).cast())
+}
+
+/// x, negated if `sign` has its sign bit set.
+pub fn times_sign<F: Float>(x: Val<F>, sign: Val<F>) -> Val<F> {
+    (x.bits() ^ (sign.bits() & F::SIGN_MASK)).reinterpret()
+}
+
+/// x, negated if bit number `bit` of `bits` is set.
+pub fn negate_if_bit<F: Float>(x: Val<F>, bits: Val<F::Unsigned>, bit: i64) -> Val<F> {
+    let sign = bits << (F::WIDTH - 1 - bit);
+    (x.bits() ^ if bit == 0 { sign } else { sign & F::SIGN_MASK }).reinterpret()
+}
+
+/// The lesser of x and `limit`, or a NaN if x is one.
+pub fn limited_to<F: Float>(x: Val<F>, limit: f64) -> Val<F> {
+    let limit = Val::new(limit);
+    limit.below(x).select(limit, x)
+}
+
+/// f(x) for a function that is linear near zero. A tiny x is magnified first, so that no low word underflows.
+pub fn without_underflow<F: Float>(x: Val<F>, f: impl FnOnce(Val<F>) -> Val<F>) -> Val<F> {
+    let gain = power_of_two(2 * F::FRACTION_BITS);
+    let tiny = magnitude_below(x, F::MIN_NORMAL * gain);
+    let y = f(tiny.select(x * gain, x));
+    tiny.select(y * gain.recip(), y)
+}

@@ -1,0 +1,71 @@
+//! Runs the Sollya scripts that make every coefficient, table and constant of the math functions.
+
+use crate::packages::Package;
+use crate::setup;
+use crate::shell::root;
+use anyhow::{Context, Result, ensure};
+use std::{fs, io::Write, path::Path, process::Command, process::Stdio};
+
+/// Fit the math functions' coefficients with Sollya.
+#[derive(clap::Args)]
+pub struct Args {
+    /// The scripts to run, such as `exp`; all by default.
+    scripts: Vec<String>,
+    /// Change nothing, and fail if a committed file differs from what its script gives.
+    #[arg(long)]
+    check: bool,
+}
+
+impl Args {
+    pub fn run(mut self) -> Result<()> {
+        setup::install(&[Package::Apt("sollya")])?;
+        let folder = root().join("crates/kernlib-builtins/src/math/fitted");
+        if self.scripts.is_empty() {
+            for entry in fs::read_dir(&folder)? {
+                let name = entry?.file_name().to_string_lossy().into_owned();
+                self.scripts.extend(name.strip_suffix(".sollya").filter(|&stem| stem != "common").map(String::from));
+            }
+        }
+        for script in &self.scripts {
+            let source = rust_source(&folder, script).with_context(|| format!("cannot run {script}.sollya"))?;
+            let file = folder.join(script).with_extension("rs");
+            if self.check {
+                ensure!(fs::read_to_string(&file)? == source, "{} is not what its script gives", file.display());
+            } else {
+                fs::write(file, source)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn rust_source(folder: &Path, script: &str) -> Result<String> {
+    let read = |name: &str| fs::read_to_string(folder.join(name).with_extension("sollya"));
+    let printed =
+        filter(Command::new("sollya").arg("--warnonstderr"), &format!("{}{}quit;\n", read("common")?, read(script)?))?;
+    let header = format!("//! Made from {script}.sollya by `cargo xtask fit`.\n\nuse crate::math::kit::*;\n");
+    filter(Command::new("rustfmt").current_dir(root()), &(header + &with_literals(&printed)?))
+}
+
+/// Sollya prints every digit. `<number>` becomes the shortest literal of that float, and `<#number>` a hexadecimal one.
+fn with_literals(printed: &str) -> Result<String> {
+    let mut parts = printed.split('<');
+    let mut source = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let (number, rest) = part.split_once('>').context("a number is not closed")?;
+        source += &match number.strip_prefix('#') {
+            Some(integer) => format!("{:#018x}", integer.parse::<u64>()?),
+            None => format!("{:?}", number.parse::<f64>().with_context(|| format!("Sollya gave `{number}`"))?),
+        };
+        source += rest;
+    }
+    Ok(source)
+}
+
+fn filter(command: &mut Command, input: &str) -> Result<String> {
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+    child.stdin.take().context("no standard input")?.write_all(input.as_bytes())?;
+    let output = child.wait_with_output()?;
+    ensure!(output.status.success(), "{command:?} failed");
+    Ok(String::from_utf8(output.stdout)?)
+}
