@@ -1,0 +1,159 @@
+//! Compiles OpenCL C with clang and a builtin library.
+//!
+//! clang runs twice. The first run parses and links, and leaves unoptimised IR, which tells the kernels' signatures
+//! and any function that is missing. The second optimises it and generates code.
+
+mod clang;
+mod ir_text;
+
+pub use clang::Clang;
+
+use crate::{Accuracy, Error, OpenClC, Result, Signature, Source, ptx};
+use kernlib_libclc::{Family, Target};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use tempfile::NamedTempFile;
+
+/// The target whose PTX a [`Gpu`](crate::Gpu) runs.
+pub fn cuda_target() -> &'static Target {
+    Target::find("nvptx64--nvidiacl").expect("this is one of the targets")
+}
+
+/// The form of a [`Compiler`]'s output.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Emit {
+    /// PTX, or AMD's assembly language.
+    Assembly,
+    /// An ELF object, for AMD's GPUs.
+    Object,
+    /// Optimised LLVM IR, as text.
+    LlvmText,
+    /// Optimised LLVM IR, as bitcode.
+    Bitcode,
+}
+
+/// What a [`Compiler`] makes of a program.
+#[derive(Clone, Debug)]
+pub struct Compiled {
+    /// The output.
+    pub code: Vec<u8>,
+    /// The kernels in it.
+    pub kernels: Vec<Signature>,
+    /// What clang warned of, if anything.
+    pub warnings: String,
+}
+
+/// clang and a builtin library, for one GPU. It compiles any number of programs, from any number of threads.
+pub struct Compiler {
+    clang: Clang,
+    target: &'static Target,
+    gpu: String,
+    libraries: Vec<Box<dyn AsRef<Path> + Send + Sync>>,
+}
+
+impl Compiler {
+    /// With kernlib's builtins at `level`. `gpu` is clang's name for the GPU: `sm_90`, `gfx900`.
+    pub fn new(clang: Clang, target: &'static Target, gpu: Option<&str>, level: Accuracy) -> Result<Self> {
+        let mut compiler = Self::with_libraries(clang, target, gpu, [])?;
+        let library = format!("{level:?}").into_bytes();
+        compiler.libraries.push(Box::new(scratch_file(&library)?));
+        Ok(compiler)
+    }
+
+    /// With the builtins of these bitcode files, of which each may call the later ones.
+    pub fn with_libraries(
+        clang: Clang,
+        target: &'static Target,
+        gpu: Option<&str>,
+        files: impl IntoIterator<Item = PathBuf>,
+    ) -> Result<Self> {
+        let usual_gpu = match (target.family, target.name.split('-').next()) {
+            (Family::Mesa | Family::Clspv, _) => return Err(Error::NotForClang(target.name)),
+            // The oldest that CUDA 13 compiles for. Later GPUs run its PTX too.
+            (Family::Nvidia, _) => "sm_75",
+            (_, Some("amdgcn") | None) => "gfx900",
+            (_, Some(named_in_target)) => named_in_target,
+        };
+        let libraries = files.into_iter().map(|file| Box::new(file) as _).collect();
+        Ok(Self { clang, target, gpu: gpu.unwrap_or(usual_gpu).to_owned(), libraries })
+    }
+
+    /// Compiles `source` with full optimisation.
+    pub fn compile(&self, source: &Source, emit: Emit) -> Result<Compiled> {
+        let Source::OpenClC(program) = source else { return Err(source.refused_by("the compiler")) };
+        let name = program.name();
+        let mut link = self.command();
+        for library in &self.libraries {
+            link.args(["-Xclang", "-mlink-builtin-bitcode", "-Xclang"]).arg(library.as_ref().as_ref());
+        }
+        let (ir, warnings) = parse(&self.clang, link, program)?;
+        let functions = ir_text::undefined(&ir);
+        if !functions.is_empty() {
+            return Err(Error::Undefined { name, functions });
+        }
+        let kernels = ir_text::signatures(&ir);
+
+        let is_nvidia = self.target.family == Family::Nvidia;
+        let ir = scratch_file(if is_nvidia { ir_text::inline_kernel_bodies(&ir) } else { ir }.as_bytes())?;
+        let form: &[&str] = match emit {
+            Emit::Assembly => &["-S"],
+            Emit::Object => &["-c"],
+            Emit::LlvmText => &["-S", "-emit-llvm"],
+            Emit::Bitcode => &["-c", "-emit-llvm"],
+        };
+        let (mut code, _) = self.clang.run(self.command().args(form).args(["-x", "ir"]).arg(ir.path()), &name)?;
+        if is_nvidia && emit == Emit::Assembly {
+            code = ptx::complete(&String::from_utf8_lossy(&code), &kernels).into_bytes();
+        }
+        Ok(Compiled { code, kernels, warnings })
+    }
+
+    /// The PTX of `source`, for an NVIDIA target.
+    pub fn ptx(&self, source: &Source) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.compile(source, Emit::Assembly)?.code).into_owned())
+    }
+
+    fn command(&self) -> Command {
+        let mut command = self.clang.command();
+        command.args(["-target", self.target.machine.triple, "-nogpulib", "-O3", "-fomit-frame-pointer", "-o", "-"]);
+        if self.target.family != Family::Nvidia {
+            command.arg(format!("-mcpu={}", self.gpu));
+            return command;
+        }
+        // The first version of PTX that knows the GPU, but none before what the library's instructions need.
+        let version = match self.gpu.trim_matches(|letter: char| !letter.is_ascii_digit()).parse() {
+            Ok(100..) => "+ptx88",
+            Ok(87..) => "+ptx80",
+            _ => "+ptx75",
+        };
+        command.arg(format!("-march={}", self.gpu)).args(["-Xclang", "-target-feature", "-Xclang", version]);
+        command
+    }
+}
+
+/// The kernels of `program`, with each `typedef` resolved.
+pub(crate) fn signatures(clang: &Clang, program: &OpenClC) -> Result<Vec<Signature>> {
+    let mut command = clang.command();
+    command.args(["-target", "spir64", "-o", "-"]);
+    Ok(ir_text::signatures(&parse(clang, command, program)?.0))
+}
+
+/// Runs clang's front end. Returns unoptimised IR and the warnings.
+fn parse(clang: &Clang, mut command: Command, program: &OpenClC) -> Result<(String, String)> {
+    command.args(["-cl-std=CL3.0", "-cl-uniform-work-group-size", "-cl-kernel-arg-info"]).args(&program.options);
+    command.args(["-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-x", "cl"]);
+    match &program.path {
+        // clang would take such a name for an option, or for a file of options.
+        Some(path) if path.to_string_lossy().starts_with(['-', '@']) => command.arg(Path::new(".").join(path)),
+        Some(path) => command.arg(path),
+        None => command.arg("-").stdin(scratch_file(program.text.as_bytes())?.reopen().map_err(Error::Scratch)?),
+    };
+    let (ir, warnings) = clang.run(&mut command, &program.name())?;
+    Ok((String::from_utf8_lossy(&ir).into_owned(), warnings))
+}
+
+fn scratch_file(bytes: &[u8]) -> Result<NamedTempFile> {
+    let file = NamedTempFile::new().map_err(Error::Scratch)?;
+    std::fs::write(&file, bytes).map_err(Error::Scratch)?;
+    Ok(file)
+}

@@ -1,0 +1,138 @@
+//! NVIDIA's GPUs, through the CUDA driver.
+
+mod module;
+mod queue;
+
+use crate::{Accuracy, Arg, Clang, Compiler, Device, Error, Grid, Launcher, Program, Result, Signature, Source};
+use crate::{cuda_target, ptx};
+use cudarc::driver::{CudaContext, DriverError, sys};
+use module::Module;
+use queue::Queue;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+/// An NVIDIA GPU.
+pub struct Gpu {
+    shared: Arc<Shared>,
+    name: String,
+    /// 90 for compute capability 9.0.
+    capability: i32,
+}
+
+/// What the programs of one GPU share.
+struct Shared {
+    context: Arc<CudaContext>,
+    /// A launch takes one and puts it back, so there are as many as there have been launches at once.
+    idle_queues: Mutex<Vec<Queue>>,
+}
+
+impl Gpu {
+    /// The first that `CUDA_VISIBLE_DEVICES` leaves visible.
+    pub fn open() -> Result<Self> {
+        // SAFETY: loading the driver runs only its own initialisers. Without it, any other call of cudarc panics.
+        if !unsafe { sys::is_culib_present() } {
+            return Err(Error::NoGpu("the CUDA driver, libcuda.so.1, is not installed".to_owned()));
+        }
+        let absent = |error| Error::NoGpu(describe(error));
+        let context = CudaContext::new(0).map_err(absent)?;
+        // SAFETY: each buffer belongs to one queue, and is used on that queue's stream only.
+        unsafe { context.disable_event_tracking() };
+        let name = context.name().map_err(absent)?;
+        let (major, minor) = context.compute_capability().map_err(absent)?;
+        let shared = Arc::new(Shared { context, idle_queues: Mutex::default() });
+        Ok(Self { shared, name, capability: 10 * major + minor })
+    }
+
+    /// The newest architecture that this GPU runs and that `clang` knows.
+    pub fn architecture(&self, clang: &Clang) -> String {
+        let newest_known = if clang.release().major() >= 16 { 90 } else { 86 };
+        format!("sm_{}", self.capability.min(newest_known))
+    }
+}
+
+impl Device for Gpu {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn load(&self, source: &Source, level: Accuracy) -> Result<Program> {
+        let text = match source {
+            Source::Ptx(text) => text,
+            _ => {
+                let clang = Clang::find()?;
+                let architecture = self.architecture(&clang);
+                &Compiler::new(clang, cuda_target(), Some(&architecture), level)?.ptx(source)?
+            }
+        };
+        let entries = ptx::entries(text);
+        let module = Module::load(&self.shared.context, &ptx::for_cuda(text, &entries))?;
+        let kernels = entries.iter().map(|entry| entry.signature.clone()).collect();
+        Ok(Program::new(kernels, Loaded { gpu: self.shared.clone(), module, entries }))
+    }
+}
+
+struct Loaded {
+    gpu: Arc<Shared>,
+    module: Module,
+    entries: Vec<ptx::Entry>,
+}
+
+impl Launcher for Loaded {
+    fn launch(&self, kernel: &Signature, grid: &Grid, args: &mut [Arg], runs: u32) -> Result<Duration> {
+        let function = self.module.function(&kernel.name)?;
+        let shape = function.shape(kernel, grid)?;
+        let idle_queues = || self.gpu.idle_queues.lock().unwrap_or_else(PoisonError::into_inner);
+        let idle = idle_queues().pop();
+        let mut queue = idle.map_or_else(|| Queue::new(&self.gpu.context), Ok).map_err(failed("make a CUDA stream"))?;
+
+        let mut values = Vec::new();
+        let mut local_bytes = 0usize;
+        for (index, arg) in args.iter().enumerate() {
+            let address = match arg {
+                Arg::Value(bytes) => {
+                    values.push(bytes.to_vec());
+                    continue;
+                }
+                Arg::In(bytes) => queue.upload(index, bytes),
+                Arg::InOut(bytes) => queue.upload(index, bytes),
+                Arg::Out(bytes) => queue.zeros(index, bytes.len()),
+                &Arg::Local(size) => {
+                    let offset = local_bytes.checked_next_multiple_of(ptx::LOCAL_ALIGNMENT).unwrap_or(usize::MAX);
+                    local_bytes = offset.saturating_add(size);
+                    Ok(offset as u64)
+                }
+            };
+            values.push(address.map_err(failed("copy an array to the GPU"))?.to_ne_bytes().to_vec());
+        }
+        let slots = self.entries.iter().filter(|entry| entry.signature.name == kernel.name).flat_map(|it| &it.params);
+        for ((value, slot), param) in values.iter().zip(slots).zip(&kernel.params) {
+            if value.len() != slot.size {
+                return Err(param.expected(format!("{} bytes, not {}", slot.size, value.len())));
+            }
+        }
+        let local_bytes = function.allow_local_memory(local_bytes)?;
+
+        let mut quickest = Duration::MAX;
+        for _ in 0..runs {
+            // SAFETY: there is one value for each parameter, and of its size.
+            let time = queue.timed(|stream| unsafe { function.launch(stream, shape, local_bytes, &mut values) });
+            quickest = quickest.min(time.map_err(failed("run the kernel"))?);
+        }
+        for (index, arg) in args.iter_mut().enumerate() {
+            if let Arg::Out(bytes) | Arg::InOut(bytes) = arg {
+                queue.download(index, bytes).map_err(failed("copy an array from the GPU"))?;
+            }
+        }
+        idle_queues().push(queue);
+        Ok(quickest)
+    }
+}
+
+fn failed(action: &'static str) -> impl Fn(DriverError) -> Error {
+    move |error| Error::Driver { action, report: describe(error) }
+}
+
+fn describe(error: DriverError) -> String {
+    let meaning = error.error_string().map_or("the driver failed".into(), |text| text.to_string_lossy());
+    format!("{meaning} ({:?})", error.0)
+}

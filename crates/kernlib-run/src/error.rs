@@ -1,0 +1,56 @@
+//! What can go wrong between a kernel's source and its results.
+
+use std::io;
+use std::path::PathBuf;
+
+/// What can go wrong between a kernel's source and its results.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages say what each variant and field is")]
+#[non_exhaustive]
+pub enum Error {
+    #[error("cannot read {}", path.display())]
+    Read { path: PathBuf, source: io::Error },
+    #[error("cannot write a temporary file")]
+    Scratch(#[source] io::Error),
+    #[error("{} is no kernel: its name must end in .cl or .ptx", .0.display())]
+    UnknownEnding(PathBuf),
+
+    #[error(
+        "clang was not found: install clang 15 or later, or name it in KERNLIB_CLANG. \
+         On a GPU host without it, use PTX that `kernlib compile` wrote on another machine"
+    )]
+    NoClang,
+    #[error("cannot use {} as clang: {reason}", program.display())]
+    UnusableClang { program: PathBuf, reason: String },
+    #[error("clang does not compile kernels for {0}: that library is linked by the driver that loads it")]
+    NotForClang(&'static str),
+    #[error(transparent)]
+    Library(#[from] kernlib_libclc::files::WriteError),
+    #[error("{name} does not compile:\n{log}")]
+    Compile { name: String, log: String },
+    #[error("{name} calls {}, which neither it nor the library defines", functions.join(", "))]
+    Undefined { name: String, functions: Vec<String> },
+    #[error("{taker} does not take {language}")]
+    WrongLanguage { taker: &'static str, language: &'static str },
+
+    #[error("no NVIDIA GPU: {0}")]
+    NoGpu(String),
+    #[error("no OpenCL device: {0}")]
+    NoOpenCl(String),
+    #[error("cannot {action}: {report}")]
+    Driver { action: &'static str, report: String },
+
+    #[error("there is no kernel in the program")]
+    NoKernel,
+    #[error("there is no kernel `{name}`; did you mean `{nearest}`?")]
+    UnknownKernel { name: String, nearest: String },
+    #[error("{signature} takes {expected} argument{}, not {given}", if *expected == 1 { "" } else { "s" })]
+    ArgumentCount { signature: String, expected: usize, given: usize },
+    #[error("`{param}` takes {expected}")]
+    WrongArgument { param: String, expected: String },
+    #[error("{0}")]
+    Grid(String),
+}
+
+/// A result whose error is this crate's.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
