@@ -5,7 +5,11 @@
 //! reader yields. Nothing here knows a target: a [`Profile`] says what a machine can do.
 
 mod attribute;
+mod display;
+mod dominators;
 mod function;
+pub mod interpret;
+mod layout;
 mod lower;
 mod metadata;
 mod module;
@@ -16,9 +20,12 @@ mod profile;
 pub mod trace;
 mod tree;
 mod types;
+mod verify;
 
 pub use attribute::*;
+pub use dominators::*;
 pub use function::*;
+pub use layout::*;
 pub use metadata::*;
 pub use module::*;
 pub use op::*;
@@ -26,3 +33,4 @@ pub use primitive::*;
 pub use profile::*;
 pub use tree::*;
 pub use types::*;
+pub use verify::*;
