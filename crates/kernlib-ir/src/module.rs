@@ -70,6 +70,17 @@ pub struct Function {
     pub metadata: Attachments,
     /// The code, unless another module has it.
     pub body: Option<Body>,
+    /// Set for a declaration that is no symbol, but stands for this text at each call.
+    pub assembly: Option<Assembly>,
+}
+
+/// Instructions in a target's own language. They have side effects unless their function reads no memory.
+#[derive(Clone, Debug)]
+pub struct Assembly {
+    /// The instructions, with `$0`, `$1` and so on for the results and then the arguments.
+    pub text: String,
+    /// The kind of register that holds each, as LLVM spells it.
+    pub constraints: String,
 }
 
 /// A handle to a [`Global`] of a module.

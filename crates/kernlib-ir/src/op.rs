@@ -331,5 +331,7 @@ bitflags::bitflags! {
         const ALLOW_APPROXIMATE = 1 << 9;
         /// Operations may be regrouped.
         const ALLOW_REASSOCIATE = 1 << 10;
+        /// On a cast of a value to its own type: poison becomes some one value, on which code may depend.
+        const FREEZE = 1 << 11;
     }
 }

@@ -1,6 +1,6 @@
 //! What the writer must know of a target.
 
-use kernlib_ir::{AddressSpace, Scope};
+use kernlib_ir::AddressSpace;
 
 /// What the writer must know of a target.
 #[derive(Clone, Copy, Debug)]
@@ -37,11 +37,6 @@ impl Options<'_> {
         data_layout: "e-p:32:32-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-G1",
         ..Self::SPIR64
     };
-
-    /// The name of `scope`.
-    pub fn scope(&self, scope: Scope) -> &str {
-        self.scopes[scope as usize]
-    }
 }
 
 /// A target's number for each of OpenCL's address spaces.

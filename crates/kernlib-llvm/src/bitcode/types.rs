@@ -1,0 +1,118 @@
+//! The table of types.
+
+use super::stream::{BlockKind, Record, Stream, characters};
+use super::{AddressSpaces, Error, IndexSet, Options};
+use cranelift_entity::PrimaryMap;
+use kernlib_ir::{Aggregate, AggregateId, Format, Function, Module, Scalar, Type};
+use rustc_hash::FxHashMap;
+
+const BLOCK: BlockKind = BlockKind::plain(17);
+
+const COUNT: u32 = 1;
+const VOID: u32 = 2;
+const FLOAT: u32 = 3;
+const DOUBLE: u32 = 4;
+const INTEGER: u32 = 7;
+const HALF: u32 = 10;
+const ARRAY: u32 = 11;
+const VECTOR: u32 = 12;
+const UNNAMED_STRUCT: u32 = 18;
+const NAME: u32 = 19;
+const NAMED_STRUCT: u32 = 20;
+const FUNCTION: u32 = 21;
+const POINTER: u32 = 25;
+const TARGET_TYPE: u32 = 26;
+
+const FIRST_RELEASE_WITH_TARGET_TYPES: u32 = 16;
+
+/// The types so far, each after those that it refers to. Types that LLVM cannot tell apart have one id.
+pub struct Types<'a> {
+    address_spaces: AddressSpaces,
+    entries: IndexSet<(Option<&'a str>, Record)>,
+    aggregates: PrimaryMap<AggregateId, u64>,
+    known: FxHashMap<Type, u64>,
+}
+
+impl<'a> Types<'a> {
+    pub fn new(module: &'a Module, options: &Options) -> Result<Self, Error> {
+        let mut types = Self {
+            address_spaces: options.address_spaces,
+            entries: IndexSet::default(),
+            aggregates: PrimaryMap::new(),
+            known: FxHashMap::default(),
+        };
+        for aggregate in module.aggregates().values() {
+            let id = match aggregate {
+                &Aggregate::Array(element, length) => {
+                    let element = types.id(element);
+                    types.add(None, Record::new(ARRAY, [length, element]))
+                }
+                Aggregate::Struct { name, fields, packed } => types.record(name.as_deref(), fields, *packed),
+                Aggregate::Handle { name, .. } if options.release < FIRST_RELEASE_WITH_TARGET_TYPES => {
+                    return Err(Error::Handle { name: name.clone(), release: options.release });
+                }
+                Aggregate::Handle { name, types: parameters, numbers } => {
+                    let mut record = types.list(TARGET_TYPE, [parameters.len() as u64], parameters);
+                    record.operands.extend(numbers.iter().map(|&number| number.into()));
+                    types.add(Some(name), record)
+                }
+            };
+            types.aggregates.push(id);
+        }
+        Ok(types)
+    }
+
+    pub fn id(&mut self, ty: Type) -> u64 {
+        if let Some(&id) = self.known.get(&ty) {
+            return id;
+        }
+        let record = match ty {
+            Type::Aggregate(aggregate) => return self.aggregates[aggregate],
+            Type::Vector(lane, lanes) => Record::new(VECTOR, [lanes.into(), self.id(lane.into())]),
+            Type::Scalar(Scalar::Int(bits)) => Record::new(INTEGER, [bits.into()]),
+            Type::Scalar(Scalar::Float(Format::Half)) => Record::new(HALF, []),
+            Type::Scalar(Scalar::Float(Format::Single)) => Record::new(FLOAT, []),
+            Type::Scalar(Scalar::Float(Format::Double)) => Record::new(DOUBLE, []),
+            Type::Scalar(Scalar::Pointer(space)) => Record::new(POINTER, [self.address_spaces.number(space).into()]),
+        };
+        let id = self.add(None, record);
+        self.known.insert(ty, id);
+        id
+    }
+
+    /// The one type that stands for all of a function's `results`.
+    pub fn results(&mut self, results: &[Type]) -> u64 {
+        match results {
+            [] => self.add(None, Record::new(VOID, [])),
+            &[result] => self.id(result),
+            _ => self.record(None, results, false),
+        }
+    }
+
+    pub fn function(&mut self, function: &Function) -> u64 {
+        let result = self.results(&function.signature.results);
+        let record = self.list(FUNCTION, [function.variadic.into(), result], &function.signature.params);
+        self.add(None, record)
+    }
+
+    pub fn write(self, stream: &mut Stream) {
+        let count = Record::new(COUNT, [self.entries.len() as u64]);
+        let entries = self.entries.into_iter().flat_map(|(name, record)| {
+            name.map(|name| Record::new(NAME, characters(name))).into_iter().chain([record])
+        });
+        stream.block(&BLOCK, [count].into_iter().chain(entries));
+    }
+
+    fn record(&mut self, name: Option<&'a str>, fields: &[Type], packed: bool) -> u64 {
+        let record = self.list(if name.is_some() { NAMED_STRUCT } else { UNNAMED_STRUCT }, [packed.into()], fields);
+        self.add(name, record)
+    }
+
+    fn list(&mut self, code: u32, first: impl IntoIterator<Item = u64>, types: &[Type]) -> Record {
+        Record::new(code, first.into_iter().chain(types.iter().map(|&ty| self.id(ty))))
+    }
+
+    fn add(&mut self, name: Option<&'a str>, record: Record) -> u64 {
+        self.entries.insert_full((name, record)).0 as u64
+    }
+}

@@ -1,0 +1,3 @@
+//! Tests of the crate against LLVM's own tools.
+
+mod bitcode;
