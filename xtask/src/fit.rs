@@ -6,6 +6,9 @@ use crate::shell::root;
 use anyhow::{Context, Result, ensure};
 use std::{fs, io::Write, path::Path, process::Command, process::Stdio};
 
+/// The scripts that print nothing, and run before each of the others.
+const SHARED: [&str; 2] = ["common", "weighted"];
+
 /// Fit the math functions' coefficients with Sollya.
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,7 +26,8 @@ impl Args {
         if self.scripts.is_empty() {
             for entry in fs::read_dir(&folder)? {
                 let name = entry?.file_name().to_string_lossy().into_owned();
-                self.scripts.extend(name.strip_suffix(".sollya").filter(|&stem| stem != "common").map(String::from));
+                self.scripts
+                    .extend(name.strip_suffix(".sollya").filter(|stem| !SHARED.contains(stem)).map(String::from));
             }
         }
         for script in &self.scripts {
@@ -41,8 +45,8 @@ impl Args {
 
 fn rust_source(folder: &Path, script: &str) -> Result<String> {
     let read = |name: &str| fs::read_to_string(folder.join(name).with_extension("sollya"));
-    let printed =
-        filter(Command::new("sollya").arg("--warnonstderr"), &format!("{}{}quit;\n", read("common")?, read(script)?))?;
+    let text = SHARED.into_iter().chain([script]).map(read).collect::<Result<String, _>>()?;
+    let printed = filter(Command::new("sollya").arg("--warnonstderr"), &(text + "quit;\n"))?;
     let header = format!("//! Made from {script}.sollya by `cargo xtask fit`.\n\nuse crate::math::kit::*;\n");
     filter(Command::new("rustfmt").current_dir(root()), &(header + &with_literals(&printed)?))
 }

@@ -5,12 +5,15 @@ mod compare;
 mod exp;
 mod exponent;
 mod fitted;
+mod fma;
 mod hyperbolic;
 mod inverse_trig;
 mod kit;
 mod log;
 mod native;
 mod pow;
+mod remainder;
+mod root;
 mod rounding;
 mod sign;
 mod trig;
@@ -22,11 +25,14 @@ pub(crate) fn builtins() -> Vec<Builtin> {
         compare::builtins,
         exp::builtins,
         exponent::builtins,
+        fma::builtins,
         hyperbolic::builtins,
         inverse_trig::builtins,
         log::builtins,
         native::builtins,
         pow::builtins,
+        remainder::builtins,
+        root::builtins,
         rounding::builtins,
         sign::builtins,
         trig::builtins,

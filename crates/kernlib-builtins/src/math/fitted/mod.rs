@@ -5,4 +5,5 @@ pub mod constants;
 pub mod exp;
 pub mod inverse_trig;
 pub mod log;
+pub mod root;
 pub mod trig;

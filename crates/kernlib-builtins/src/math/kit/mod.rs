@@ -35,7 +35,12 @@ pub fn magnitude_below<F: Float>(x: Val<F>, limit: f64) -> Val<bool> {
 
 /// Whether x is positive, finite and neither zero nor subnormal.
 pub fn is_positive_normal<F: Float>(x: Val<F>) -> Val<bool> {
-    let (least, span) = (F::bits_of(F::MIN_NORMAL), F::EXPONENT_MASK - F::bits_of(F::MIN_NORMAL));
+    is_within(x, F::MIN_NORMAL, f64::INFINITY)
+}
+
+/// Whether least ≤ x < limit, for positive bounds of at most 21 bits.
+pub fn is_within<F: Float>(x: Val<F>, least: f64, limit: f64) -> Val<bool> {
+    let (least, span) = (F::bits_of(least), F::bits_of(limit) - F::bits_of(least));
     match upper_word(x) {
         Some(word) => (word - (least >> 32)).below(span >> 32),
         // Offset by the sign bit, as more machines compare signed integers than unsigned ones.

@@ -34,16 +34,25 @@ impl<F: Float> Pair<F> {
         Self { hi, lo: (a - hi) + b }
     }
 
-    /// a·b, exactly.
+    /// a·b, exactly, but for the 106th bit of a double on a machine that cannot fuse.
     pub fn product(a: Val<F>, b: impl Operand<F>) -> Self {
-        let b = b.val();
+        Self::product_of_halves(a, b.val(), 0)
+    }
+
+    /// a·b, exactly, for a b that is not close to overflow.
+    pub fn exact_product(a: Val<F>, b: Val<F>) -> Self {
+        Self::product_of_halves(a, b, 1 << (F::FRACTION_BITS / 2))
+    }
+
+    /// Dekker's product. A mask halves each factor, after `rounding` has been added to the bits of b.
+    fn product_of_halves(a: Val<F>, b: Val<F>, rounding: i64) -> Self {
         let hi = a * b;
         if profile().fma {
             return Self { hi, lo: a.fma(b, -hi) };
         }
-        // Dekker's product. Halving by a mask cannot overflow; for double it may lose the 106th bit.
-        let [(a_hi, a_lo), (b_hi, b_lo)] = [a, b].map(|factor| {
-            let upper: Val<F> = (factor.bits() & (-1 << (F::FRACTION_BITS / 2 + 1))).reinterpret();
+        let b_bits = if rounding == 0 { b.bits() } else { b.bits() + rounding };
+        let [(a_hi, a_lo), (b_hi, b_lo)] = [(a, a.bits()), (b, b_bits)].map(|(factor, bits)| {
+            let upper: Val<F> = (bits & (-1 << (F::FRACTION_BITS / 2 + 1))).reinterpret();
             (upper, factor - upper)
         });
         Self { hi, lo: (a_hi * b_hi - hi) + a_hi * b_lo + a_lo * b_hi + a_lo * b_lo }

@@ -1,0 +1,132 @@
+//! Square and cube roots, and the hypotenuse.
+
+use super::exponent::{decompose, is_finite_nonzero, scale_rounded, two_to};
+use super::fitted::root::CBRT_SEED;
+use super::kit::*;
+use crate::{Accuracy, Builtin, Definition, Limit, at, floats};
+use kernlib_ir::Estimate;
+use kernlib_ir::trace::*;
+
+pub fn builtins() -> Vec<Builtin> {
+    // The root of a half can lie within a float's last place of a tie.
+    let half_sqrt = Definition::new(|x: Val<f32>| sqrt(x, Accuracy::Precise)).for_half();
+    let square_roots = [half_sqrt].into_iter().chain(at!(sqrt: f32 f64));
+    vec![
+        Builtin::new("sqrt", "√x.", Limit::Ulp([0.0, 3.0, 0.0]), square_roots),
+        Builtin::new("rsqrt", "1/√x.", Limit::Ulp([1.0, 2.0, 2.0]), floats!(rsqrt)),
+        Builtin::new("cbrt", "∛x.", Limit::Ulp([2.0; 3]), floats!(cbrt)),
+        Builtin::new("hypot", "√(x² + y²), without overflow on the way.", Limit::Ulp([2.0, 4.0, 4.0]), floats!(hypot)),
+    ]
+}
+
+fn sqrt<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
+    match level {
+        Accuracy::Fast => full_estimate(x, Estimate::Sqrt, -1).unwrap_or_else(|| x.sqrt()),
+        _ if profile().exact_division || F::WIDTH == 64 => x.sqrt(),
+        _ => root_of_any(x, x, 2, |x| Pair::from(x).sqrt().value(), Val::sqrt),
+    }
+}
+
+/// y·(1 − e)^-½, where y is a guess and e = 1 − x·y².
+fn rsqrt<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
+    /// ((1 − e)^-½ − 1)/e, by the binomial theorem.
+    const SERIES: [f64; 4] = [1.0 / 2.0, 3.0 / 8.0, 5.0 / 16.0, 35.0 / 128.0];
+
+    let guess = |x: Val<F>| x.estimate(Estimate::ReciprocalSqrt).unwrap_or_else(|| 1.0 / x.sqrt());
+    let estimate_bits = profile().estimates.correct_bits(Estimate::ReciprocalSqrt, F::FORMAT);
+    if level == Accuracy::Fast {
+        if let Some(estimate) = full_estimate(x, Estimate::ReciprocalSqrt, 1) {
+            return estimate;
+        }
+        if estimate_bits.is_none() && profile().exact_division {
+            return guess(x);
+        }
+    }
+    let guess_bits = estimate_bits.map_or(F::FRACTION_BITS - 3, i64::from);
+    let terms = &SERIES[..((F::FRACTION_BITS + 1) / (guess_bits - 1)) as usize];
+    let refined = |x: Val<F>| {
+        let y = guess(x);
+        let error = if level == Accuracy::Fast {
+            (-x * y).mad(y, 1.0)
+        } else {
+            let root = Pair::product(-x, y);
+            root.lo.mad(y, cancel(root.hi, y, 1.0))
+        };
+        (y * error).mad(polynomial(error, terms), y)
+    };
+    root_of_any(x, x, -2, refined, guess)
+}
+
+/// The estimate of √x or 1/√x, if the machine has one of full precision. A subnormal x is scaled up for it, and the
+/// result then in the `direction` 1 or -1.
+fn full_estimate<F: Float>(x: Val<F>, estimate: Estimate, direction: i64) -> Option<Val<F>> {
+    profile().estimates.correct_bits(estimate, F::FORMAT).filter(|&bits| i64::from(bits) >= F::FRACTION_BITS)?;
+    if !profile().subnormals {
+        return x.estimate(estimate);
+    }
+    let tiny = magnitude_below(x, F::MIN_NORMAL);
+    let root = tiny.select(x * power_of_two(2 * F::FRACTION_BITS), x).estimate(estimate)?;
+    Some(tiny.select(root * power_of_two(direction * F::FRACTION_BITS), root))
+}
+
+/// y·(1 − e)^-⅓, where y = x·s for a guess s of |x|^-⅔, and e = 1 − y³/x.
+fn cbrt<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
+    /// ((1 − e)^-⅓ − 1)/e, by the binomial theorem.
+    const SERIES: [f64; 2] = [1.0 / 3.0, 2.0 / 9.0];
+
+    let refined = |x: Val<F>| {
+        let s = power_minus_two_thirds(x.abs());
+        let y = x * s;
+        let square = y * y;
+        let residual = if level == Accuracy::Fast { (-square).mad(y, x) } else { cancel(-square, y, x) };
+        let series = polynomial((-square).mad(s, 1.0), &SERIES[..by_format::<F, _>(1, 2)]);
+        residual.mad(s * series, y)
+    };
+    root_of_any(x, x.abs(), 3, refined, |x| x)
+}
+
+/// x^-⅔ for a positive normal x, to 15 bits in float and 20 in double.
+fn power_minus_two_thirds<F: Float>(x: Val<F>) -> Val<F> {
+    if let Some(power) = x.estimate(Estimate::Log2).and_then(|log| (log * (-2.0 / 3.0)).estimate(Estimate::Exp2)) {
+        return power;
+    }
+    // A float's bits are nearly its logarithm, so a third of them gives r ≈ x^-⅓, and x^-⅔ = r²·(x·r³)^-⅔.
+    let half_width = F::WIDTH / 2;
+    let third = (x.bits() >> half_width) * ((1 << half_width) / 3);
+    let r: Val<F> = (F::bits_of(1.0) / 3 * 4 - third).reinterpret();
+    let square = r * r;
+    square * CBRT_SEED.at(x * r * square, Accuracy::Fast)
+}
+
+/// x^(1/degree) from `root`, which needs x far enough from the ends of the range for a residual to be normal. That is
+/// judged by `magnitude`. Zeros, infinities and NaN go to `special`.
+fn root_of_any<F: Float>(
+    x: Val<F>,
+    magnitude: Val<F>,
+    degree: i64,
+    root: impl Fn(Val<F>) -> Val<F>,
+    special: impl FnOnce(Val<F>) -> Val<F>,
+) -> Val<F> {
+    let least = power_of_two(F::MIN_EXPONENT + F::FRACTION_BITS + 6);
+    unless_rare(is_within(magnitude, least, power_of_two(F::MAX_EXPONENT)), root(x), || {
+        let (mantissa, exponent) = decompose(x);
+        let step = F::MAX_EXPONENT / 2 / degree;
+        let shift = exponent.below(0).select(-step, step);
+        let scaled = root(mantissa * two_to::<F>(exponent - shift * degree)) * two_to::<F>(shift);
+        is_finite_nonzero(x).select(scaled, special(x))
+    })
+}
+
+fn hypot<F: Float>(x: Val<F>, y: Val<F>, level: Accuracy) -> Val<F> {
+    let precise = |x: Val<F>, y: Val<F>| (Pair::product(x, x) + Pair::product(y, y)).sqrt().value();
+    let direct = if level == Accuracy::Fast { Root::of(x.mad(x, y * y)).value } else { precise(x, y) };
+    let least = power_of_two(F::MIN_EXPONENT / 2 + F::FRACTION_BITS);
+    unless_rare(is_within(direct, least, power_of_two(F::MAX_EXPONENT / 2)), direct, || {
+        let sides = [x, y].map(decompose);
+        let exponent = sides[0].1.max(sides[1].1);
+        let [a, b] = sides.map(|(mantissa, own)| mantissa * two_to::<F>((own - exponent).max(-F::FRACTION_BITS)));
+        let finite = scale_rounded(precise(a, b), Val::new(0), exponent);
+        let special = (x.is_infinite() | y.is_infinite()).select(f64::INFINITY, f64::NAN);
+        (x.is_finite() & y.is_finite()).select(finite, special)
+    })
+}
