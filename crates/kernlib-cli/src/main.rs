@@ -25,7 +25,6 @@ const BAD_USAGE: u8 = 2;
 /// What a shell reports for any command whose reader has left.
 const CLOSED_PIPE: u8 = 141;
 
-#[allow(unreachable_code)]
 fn main() -> ExitCode {
     let Err(error) = Cli::parse().command.run(&mut io::stdout()) else { return ExitCode::SUCCESS };
     if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {

@@ -22,7 +22,7 @@ pub struct ValueData {
 }
 
 /// The values of one function.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Values(pub PrimaryMap<Value, ValueData>);
 
 impl Values {
@@ -51,7 +51,7 @@ impl Values {
 }
 
 /// One operation on values.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Inst {
     /// What it does.
     pub op: Op,

@@ -4,7 +4,7 @@ use crate::{Flags, Inst, Signature, Value, ValueList, Values};
 use cranelift_entity::EntitySet;
 
 /// A traced function.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Tree {
     /// Every value that the regions name.
     pub values: Values,
@@ -15,7 +15,7 @@ pub struct Tree {
 }
 
 /// Nodes that run in order and then yield values. What they define is not seen outside.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Region {
     /// The nodes.
     pub nodes: Vec<Node>,
@@ -24,7 +24,7 @@ pub struct Region {
 }
 
 /// A step of a [`Region`].
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Node {
     /// An instruction.
     Inst(Inst),

@@ -121,18 +121,29 @@ impl Target {
         self.other_gpus.split_whitespace().map(move |gpu| format!("{gpu}{after_gpu}"))
     }
 
+    /// Whether the two are one target, perhaps under different names or triples.
+    pub(crate) fn has_code_of(&self, other: &Self) -> bool {
+        let on_rocm = |target: &Self| target.machine.architecture == AMDHSA_RENAMED.machine.architecture;
+        self.name == other.name || on_rocm(self) && on_rocm(other)
+    }
+
+    /// The ending of the file's name.
+    pub fn extension(&self) -> &'static str {
+        if self.family == Family::Mesa { "spv" } else { "bc" }
+    }
+
     /// Every profile that the file holds code for.
     ///
-    /// clang gives linked builtins the kernel's treatment of subnormals, which is to flush them under
-    /// `-cl-denorms-are-zero` and on GCN before gfx900. Mesa tells the file what each device can do.
+    /// clang gives linked builtins the kernel's treatment of subnormals, which on GCN is to flush them before gfx900
+    /// and under `-cl-denorms-are-zero`. Mesa tells the file what each device can do.
     pub fn profiles(&self) -> Vec<Profile> {
         let both_modes = |profile| [true, false].map(|subnormals| Profile { subnormals, ..profile });
         match self.family {
-            Family::Nvidia | Family::Gcn => both_modes(self.profile).to_vec(),
+            Family::Gcn => both_modes(self.profile).to_vec(),
             Family::Mesa => {
                 [true, false].into_iter().flat_map(|fma| both_modes(Profile { fma, ..self.profile })).collect()
             }
-            Family::R600 | Family::Clspv => vec![self.profile],
+            Family::Nvidia | Family::R600 | Family::Clspv => vec![self.profile],
         }
     }
 }

@@ -1,6 +1,6 @@
 //! What LLVM and clang expect of a module for each machine, release by release.
 
-use kernlib_ir::AddressSpace;
+use crate::bitcode::AddressSpaces;
 use std::{fmt, str::FromStr};
 
 /// A major release of LLVM that bitcode can be written for.
@@ -105,23 +105,14 @@ impl Machine {
         Self { architecture, triple, pointer_bits }
     }
 
-    /// Whether this is a CPU, where all address spaces are one and code cannot ask which work-item it is.
-    pub const fn is_cpu(self) -> bool {
-        matches!(self.architecture, Architecture::X86_64 | Architecture::AArch64)
-    }
-
-    /// LLVM's number for `space`.
-    pub const fn address_space(self, space: AddressSpace) -> u32 {
-        use {AddressSpace::*, Architecture::*};
-        match (self.architecture, space) {
-            (_, Numbered(number)) => number as u32,
-            (X86_64 | AArch64, _) => 0,
-            (_, Global) => 1,
-            (_, Local) => 3,
-            (Amdgcn(_) | R600, Private) => 5,
-            (Spir, Constant) => 2,
-            (_, Constant) | (Spir, Generic) => 4,
-            (_, Private | Generic) => 0,
+    /// LLVM's numbers for the address spaces.
+    pub const fn address_spaces(self) -> AddressSpaces {
+        let gpu = AddressSpaces { private: 0, global: 1, constant: 4, local: 3, generic: 0 };
+        match self.architecture {
+            Architecture::Nvptx => gpu,
+            Architecture::Amdgcn(_) | Architecture::R600 => AddressSpaces { private: 5, ..gpu },
+            Architecture::Spir => AddressSpaces::SPIR,
+            Architecture::X86_64 | Architecture::AArch64 => AddressSpaces::FLAT,
         }
     }
 

@@ -1,14 +1,25 @@
 //! The subcommands, one to a file. Each has a struct `Args`, whose doc comment is its help, with a method `run`.
 
+mod build;
+mod install;
+mod list;
+
 use std::io::Write;
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    Build(build::Args),
+    Install(install::Args),
+    List(list::Args),
+}
 
 impl Command {
     /// Results go to `out`. Unlike `println!`, writing there reports a closed pipe or a full disk as an error.
-    #[allow(unused_variables)]
     pub fn run(self, out: &mut dyn Write) -> anyhow::Result<()> {
-        match self {}
+        match self {
+            Self::Build(args) => args.run(),
+            Self::Install(args) => args.run(),
+            Self::List(args) => args.run(out),
+        }
     }
 }

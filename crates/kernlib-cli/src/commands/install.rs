@@ -1,0 +1,27 @@
+//! `kernlib install`.
+
+use super::build::Libraries;
+use anyhow::Context;
+use std::env;
+use std::path::{self, Path, PathBuf};
+
+/// Install libclc's files, header and pkg-config files.
+///
+/// If DESTDIR is set, the files go below it, and still name the prefix alone.
+#[derive(clap::Args)]
+pub struct Args {
+    /// Where the files will be used from, such as /usr.
+    #[arg(long, value_name = "DIR")]
+    prefix: PathBuf,
+    #[command(flatten)]
+    libraries: Libraries,
+}
+
+impl Args {
+    pub fn run(self) -> anyhow::Result<()> {
+        let prefix = path::absolute(&self.prefix).context("cannot find the current folder")?;
+        let mut staged = env::var_os("DESTDIR").unwrap_or_default();
+        staged.push(&prefix);
+        self.libraries.write(Path::new(&staged), |plan| plan.install(&prefix, Path::new(&staged)))
+    }
+}

@@ -1,0 +1,56 @@
+//! `kernlib list`.
+
+use kernlib_builtins::{Accuracy, Bound, Builtin, Chapter};
+use kernlib_ir::Primitive;
+use kernlib_libclc::Target;
+use serde_json::{Map, Value, json};
+use std::io::{BufWriter, Write};
+
+/// List the builtins, or the symbols of a target's library.
+#[derive(clap::Args)]
+pub struct Args {
+    /// List the symbols that this target's library defines.
+    #[arg(long, value_name = "NAME", value_parser = Target::find)]
+    target: Option<&'static Target>,
+    /// Print JSON. For math functions it has the bound in ULP at each type and level: 0 is exact, null is none.
+    #[arg(long)]
+    json: bool,
+}
+
+impl Args {
+    pub fn run(self, out: &mut dyn Write) -> anyhow::Result<()> {
+        let mut out = BufWriter::new(out);
+        let builtins =
+            Chapter::ALL.into_iter().flat_map(|chapter| chapter.builtins().iter().map(move |b| (chapter, b)));
+        match (self.target, self.json) {
+            (Some(target), false) => writeln!(out, "{}", target.symbols().join("\n"))?,
+            (Some(target), true) => writeln!(out, "{:#}", json!(target.symbols()))?,
+            (None, true) => writeln!(out, "{:#}", Value::from_iter(builtins.map(describe)))?,
+            (None, false) => {
+                for (_, builtin) in builtins {
+                    writeln!(out, "{:31} {}", builtin.name, builtin.summary)?;
+                }
+            }
+        }
+        Ok(out.flush()?)
+    }
+}
+
+fn describe((chapter, builtin): (Chapter, &Builtin)) -> Value {
+    let mut entry = json!({"name": builtin.name, "chapter": format!("{chapter:?}"), "summary": builtin.summary});
+    if chapter == Chapter::Math {
+        let types = Primitive::FLOATS.into_iter().filter(|&ty| builtin.at(ty).is_some());
+        entry["bounds"] = types.filter_map(|ty| Some((ty.name(), bounds(builtin, ty)?))).collect();
+    }
+    entry
+}
+
+fn bounds(builtin: &Builtin, ty: Primitive) -> Option<Map<String, Value>> {
+    let format = ty.format()?;
+    let ulp = |level| match builtin.limit.bound(format, level) {
+        Bound::Exact => json!(0),
+        Bound::Ulp(ulp) => json!(ulp),
+        Bound::None => Value::Null,
+    };
+    Some(Accuracy::ALL.into_iter().map(|level| (level.name().to_owned(), ulp(level))).collect())
+}

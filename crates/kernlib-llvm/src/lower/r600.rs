@@ -1,0 +1,54 @@
+//! R600's intrinsics, and its way of describing a grid, which GCN inherited.
+
+use super::emitter::{Emitter, I32};
+use kernlib_ir::{AddressSpace, Binary, Flags, Inst, Op, Query, Relations, Type, Unary, Value};
+
+/// Where R600 keeps a kernel's arguments.
+const ARGUMENT_SPACE: AddressSpace = AddressSpace::Numbered(7);
+
+/// What stands for `inst`, whose result has type `ty`, if the common expansion would not do.
+pub(super) fn expand(e: &mut Emitter, inst: &Inst, ty: Type) -> Option<Value> {
+    let answer = match inst.op {
+        Op::Binary(Binary::FDiv) => return Some(divide(e, inst.args[0], inst.args[1], ty)),
+        Op::Query(Query::LocalId(dimension)) => e.grid_register("r600.read.tidig", dimension),
+        Op::Query(Query::GroupId(dimension)) => e.grid_register("r600.read.tgid", dimension),
+        Op::Query(fact) => {
+            after_arguments(e, fact, "r600.implicitarg.ptr", ARGUMENT_SPACE).or_else(|| before_arguments(e, fact))?
+        }
+        _ => return None,
+    };
+    Some(e.resize(answer, ty))
+}
+
+/// The sizes of the grid, which precede the kernel's arguments.
+pub(super) fn before_arguments(e: &mut Emitter, fact: Query) -> Option<Value> {
+    Some(match fact {
+        Query::NumGroups(dimension) => e.grid_register("r600.read.ngroups", dimension),
+        Query::GlobalSize(dimension) => e.grid_register("r600.read.global.size", dimension),
+        Query::LocalSize(dimension) | Query::EnqueuedLocalSize(dimension) => {
+            e.grid_register("r600.read.local.size", dimension)
+        }
+        _ => return None,
+    })
+}
+
+/// What Mesa's Clover appends to the kernel's arguments, at the address in `space` that `intrinsic` gives.
+pub(super) fn after_arguments(e: &mut Emitter, fact: Query, intrinsic: &str, space: AddressSpace) -> Option<Value> {
+    let word = match fact {
+        Query::WorkDim => 0,
+        Query::GlobalOffset(dimension) => 1 + u64::from(dimension),
+        _ => return None,
+    };
+    let appended = e.intrinsic(intrinsic, &[], Type::pointer(space));
+    Some(e.field(appended, 4 * word, I32))
+}
+
+/// The back end multiplies by the reciprocal, which is flushed to zero for a huge divisor. So that is scaled first.
+fn divide(e: &mut Emitter, x: Value, y: Value, ty: Type) -> Value {
+    let magnitude = e.apply(Op::Unary(Unary::FAbs), &[y], ty);
+    let huge = e.relates(magnitude, Relations::GREATER, 126_f64.exp2());
+    let (quarter, one) = (e.float(ty, 0.25), e.float(ty, 1.0));
+    let scale = e.select(huge, quarter, one);
+    let scaled = [x, y].map(|operand| e.binary(Binary::FMul, operand, scale));
+    e.plain(Op::Binary(Binary::FDiv), Flags::empty(), &scaled, ty)
+}
