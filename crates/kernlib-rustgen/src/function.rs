@@ -1,0 +1,120 @@
+//! The math functions as Rust sees them: generic over `f32` and `f64`.
+
+use crate::{Error, SELECTION};
+use kernlib_builtins::{Accuracy, Builtin, Definition, Limit};
+use kernlib_ir::{Format, Primitive};
+
+/// The type of a parameter or a result, given the float type of the function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Slot {
+    /// That float type.
+    Float,
+    /// `i32`.
+    Int,
+    /// The unsigned integer as wide as that float type.
+    Bits,
+}
+
+impl Slot {
+    fn of(types: (&Primitive, &Primitive)) -> Option<Self> {
+        [Self::Float, Self::Int, Self::Bits]
+            .into_iter()
+            .find(|slot| types == (&slot.at(Format::Single), &slot.at(Format::Double)))
+    }
+
+    /// The type where the function's float is `format`.
+    pub fn at(self, format: Format) -> Primitive {
+        match (self, format) {
+            (Self::Float, Format::Double) => Primitive::Double,
+            (Self::Float, _) => Primitive::Float,
+            (Self::Int, _) => Primitive::Int,
+            (Self::Bits, Format::Double) => Primitive::ULong,
+            (Self::Bits, _) => Primitive::UInt,
+        }
+    }
+}
+
+/// A math function that has a float and a double form.
+#[derive(Clone)]
+pub struct Function {
+    /// Its entry in the catalogue.
+    pub builtin: &'static Builtin,
+    /// What it takes.
+    pub params: Vec<Slot>,
+    /// What it gives.
+    pub results: Vec<Slot>,
+    float: &'static Definition,
+    double: &'static Definition,
+}
+
+impl Function {
+    /// The formats that every function has.
+    pub const FORMATS: [Format; 2] = [Format::Single, Format::Double];
+
+    fn new(builtin: &'static Builtin) -> Option<Self> {
+        let mentioning = |ty| {
+            builtin
+                .definitions
+                .iter()
+                .find(|definition| definition.params.contains(&ty) || definition.results.contains(&ty))
+        };
+        let (float, double) = (mentioning(Primitive::Float)?, mentioning(Primitive::Double)?);
+        let slots = |a: &[Primitive], b: &[Primitive]| a.iter().zip(b).map(Slot::of).collect::<Option<Vec<_>>>();
+        let (params, results) = (slots(&float.params, &double.params)?, slots(&float.results, &double.results)?);
+        Some(Self { builtin, params, results, float, double })
+    }
+
+    /// The name in OpenCL C.
+    pub fn name(&self) -> &'static str {
+        &self.builtin.name
+    }
+
+    /// The level whose code serves for `level`: a function that is exact anyway has only `precise`.
+    pub fn level_for(&self, level: Accuracy) -> Accuracy {
+        if matches!(self.builtin.limit, Limit::Ulp(_)) { level } else { Accuracy::Precise }
+    }
+
+    /// The levels that have code of their own.
+    pub fn levels(&self) -> impl Iterator<Item = Accuracy> {
+        Accuracy::ALL.into_iter().filter(|&level| self.level_for(level) == level)
+    }
+
+    /// The name of the method of `Vector` that computes it at `level`.
+    pub fn method(&self, level: Accuracy) -> String {
+        match self.level_for(level) {
+            Accuracy::Precise => self.name().to_owned(),
+            level => format!("{}_{}", self.name(), level.name()),
+        }
+    }
+
+    /// The names of the parameters: `x`, `y` and `z` for floats.
+    pub fn param_names(&self) -> Vec<&'static str> {
+        let name = |(slot, float)| match slot {
+            &Slot::Float => float,
+            Slot::Int => "n",
+            Slot::Bits => "code",
+        };
+        self.params.iter().zip(["x", "y", "z"]).map(name).collect()
+    }
+
+    /// The names of the slices that receive the results.
+    pub fn result_names(&self) -> &'static [&'static str] {
+        if self.results.len() == 1 { &["out"] } else { &["first", "second"] }
+    }
+
+    pub(crate) fn definition(&self, format: Format) -> &'static Definition {
+        if format == Format::Double { self.double } else { self.float }
+    }
+}
+
+/// The functions for a build script to generate: all, or those that the environment variable [`SELECTION`] lists.
+pub fn functions() -> Result<Vec<Function>, Error> {
+    let mut all: Vec<Function> = kernlib_builtins::math().iter().filter_map(Function::new).collect();
+    let selection = std::env::var(SELECTION).unwrap_or_default();
+    let names: Vec<&str> = selection.split_terminator(',').collect();
+    if let Some(unknown) = names.iter().find(|&&name| all.iter().all(|function| function.name() != name)) {
+        return Err(Error::UnknownFunction((*unknown).to_owned()));
+    }
+    all.retain(|function| names.is_empty() || names.contains(&function.name()));
+    Ok(all)
+}

@@ -1,0 +1,263 @@
+//! The instruction sets, and which of them this processor has.
+
+use crate::math::{self, Math};
+use crate::register::{self, Narrow, Pair};
+use crate::{Element, LengthMismatch, Vector};
+use core::fmt::{self, Debug};
+
+/// An instruction set. A value of such a type has no size, and proves that this processor has the instructions.
+///
+/// Get one as the first parameter of a `dispatch fn` in [`simd!`](crate::simd).
+pub trait Isa: Backend + Copy + Debug + Send + Sync + 'static {
+    /// The lanes of a [`Vector`], whatever its element type: as many as a register has of `f32`.
+    const LANES: usize = size_of::<Self::Narrow>() / size_of::<f32>();
+
+    /// The vector with `value` in every lane.
+    #[inline(always)]
+    fn splat<T: Element>(self, value: T) -> Vector<T, Self> {
+        Vector::splat(self, value)
+    }
+
+    /// The same instructions on twice the lanes. That speeds up a formula whose steps mostly wait for each other.
+    #[inline(always)]
+    fn twice(self) -> Twice<Self> {
+        Twice(self)
+    }
+
+    /// Sets `outputs` to `formula` of `inputs`, a vector at a time, in one inlined loop.
+    ///
+    /// The slices may have any length and alignment. In a last vector that they do not fill, the spare lanes repeat the
+    /// last element, and their results are dropped. [`simd!`](crate::simd) has an example.
+    ///
+    /// # Errors
+    /// If the slices differ in length. Nothing is written then.
+    #[inline(always)]
+    fn map<T: Element, U: Element, const INPUTS: usize, const OUTPUTS: usize>(
+        self,
+        inputs: [&[T]; INPUTS],
+        outputs: [&mut [U]; OUTPUTS],
+        formula: impl FnMut([Vector<T, Self>; INPUTS]) -> [Vector<U, Self>; OUTPUTS],
+    ) -> Result<(), LengthMismatch> {
+        crate::slices::map(self, inputs, outputs, formula)
+    }
+
+    /// Replaces each element of `slice` by `formula` of it, as [`map`](Self::map) does.
+    #[inline(always)]
+    fn map_in_place<T: Element>(self, slice: &mut [T], formula: impl FnMut(Vector<T, Self>) -> Vector<T, Self>) {
+        crate::slices::map_in_place(self, slice, formula);
+    }
+}
+
+/// What the crate itself needs of an [`Isa`].
+pub trait Backend: Sized {
+    /// The instruction set that this is, or multiplies the lanes of.
+    type Base: Isa;
+    type Narrow: Narrow<Isa = Self::Base, Lane = u32>;
+    /// The math functions, as traced for its profile.
+    type Math: Math<f32> + Math<f64>;
+
+    /// # Safety
+    /// The processor must have the instructions.
+    unsafe fn assume() -> Self;
+
+    fn base(self) -> Self::Base;
+
+    /// Runs `body`, an `#[inline(always)]` closure, with the target features on.
+    fn enabled<R>(self, body: impl FnOnce() -> R) -> R;
+
+    /// Like `enabled`, in a cold function of its own.
+    fn outlined<R>(self, body: impl FnOnce() -> R) -> R;
+}
+
+/// The instruction set `S` with twice its lanes; see [`Isa::twice`].
+#[derive(Clone, Copy, Debug)]
+pub struct Twice<S>(S);
+
+impl<S: Isa> Isa for Twice<S> {}
+
+impl<S: Isa> Backend for Twice<S> {
+    type Base = S::Base;
+    type Narrow = Pair<S::Narrow>;
+    type Math = S::Math;
+
+    #[inline(always)]
+    unsafe fn assume() -> Self {
+        // SAFETY: the caller vouches for the same instructions.
+        Self(unsafe { S::assume() })
+    }
+
+    #[inline(always)]
+    fn base(self) -> S::Base {
+        const { assert!(Self::LANES <= crate::slices::MAX_LANES, "a vector has at most 64 lanes") };
+        self.0.base()
+    }
+
+    #[inline(always)]
+    fn enabled<R>(self, body: impl FnOnce() -> R) -> R {
+        self.0.enabled(body)
+    }
+
+    #[inline(always)]
+    fn outlined<R>(self, body: impl FnOnce() -> R) -> R {
+        self.0.outlined(body)
+    }
+}
+
+#[cfg(all(feature = "std", target_arch = "x86_64"))]
+use std::arch::is_x86_feature_detected as has_feature;
+
+#[cfg(not(all(feature = "std", target_arch = "x86_64")))]
+#[allow(unused_macros, reason = "most architectures have only the portable fallback")]
+macro_rules! has_feature {
+    ($feature:tt) => {
+        cfg!(target_feature = $feature)
+    };
+}
+
+macro_rules! instruction_sets {
+    (
+        { $($(#[$doc:meta])* $name:literal: $narrow:ty, $math:ty;)+ }
+        $($set:ident [$where:meta] [$($feature:tt)*])+
+    ) => {
+        /// An instruction set that this processor has, as chosen at run time.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum InstructionSet {
+            $($(#[$doc])* #[cfg($where)] $set($set),)+
+        }
+
+        impl InstructionSet {
+            /// Those that this processor has, best first. Without `std`, those that the build's target features allow.
+            #[inline]
+            pub fn available() -> impl Iterator<Item = Self> + Clone {
+                [$(#[cfg($where)] $set::detect().map(Self::$set)),+].into_iter().flatten()
+            }
+
+            /// The name in lower case, such as `avx2`.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(#[cfg($where)] Self::$set(_) => $name,)+
+                }
+            }
+
+            /// Its [`Isa::LANES`].
+            #[inline]
+            pub fn lanes(self) -> usize {
+                match self {
+                    $(#[cfg($where)] Self::$set(_) => $set::LANES,)+
+                }
+            }
+        }
+
+        $(
+            $(#[$doc])*
+            #[cfg($where)]
+            #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+            pub struct $set(());
+
+            #[cfg($where)]
+            impl $set {
+                /// The proof that this processor has the instructions, if it does.
+                #[inline]
+                pub fn detect() -> Option<Self> {
+                    (true $(&& has_feature!($feature))*).then_some(Self(()))
+                }
+            }
+
+            #[cfg($where)]
+            impl Isa for $set {}
+
+            #[cfg($where)]
+            #[allow(unused_unsafe, reason = "the portable fallback has no target features")]
+            impl Backend for $set {
+                type Base = Self;
+                type Narrow = $narrow;
+                type Math = $math;
+
+                #[inline(always)]
+                unsafe fn assume() -> Self {
+                    Self(())
+                }
+
+                #[inline(always)]
+                fn base(self) -> Self {
+                    self
+                }
+
+                #[inline(always)]
+                fn enabled<R>(self, body: impl FnOnce() -> R) -> R {
+                    $(#[target_feature(enable = $feature)])*
+                    #[inline]
+                    fn enabled<R>(body: impl FnOnce() -> R) -> R {
+                        body()
+                    }
+                    // SAFETY: `self` proves that the processor has these features.
+                    unsafe { enabled(body) }
+                }
+
+                #[inline(always)]
+                fn outlined<R>(self, body: impl FnOnce() -> R) -> R {
+                    $(#[target_feature(enable = $feature)])*
+                    #[cold]
+                    #[inline(never)]
+                    fn outlined<R>(body: impl FnOnce() -> R) -> R {
+                        body()
+                    }
+                    // SAFETY: `self` proves that the processor has these features.
+                    unsafe { outlined(body) }
+                }
+            }
+        )+
+    };
+}
+
+with_instruction_sets!(instruction_sets! {{
+    /// AVX-512 as in x86-64-v4 (F, BW, CD, DQ and VL): 16 lanes.
+    "avx512": register::avx512::Zmm32, math::ForAvx512;
+    /// AVX2 with FMA, as in x86-64-v3: 8 lanes.
+    "avx2": register::avx2::Ymm32, math::ForAvx2;
+    /// SSE4.2, as in x86-64-v2: 4 lanes, and no fused multiply-add.
+    "sse4.2": register::sse42::Xmm32, math::ForUnfused;
+    /// AArch64's NEON: 4 lanes.
+    "neon": register::neon::Quad32, math::ForNeon;
+    /// Plain Rust for any processor: 1 lane, and no fused multiply-add.
+    "portable": u32, math::ForUnfused;
+}});
+
+impl Portable {
+    /// The proof, which every processor has.
+    pub const NEW: Self = Self(());
+}
+
+impl InstructionSet {
+    /// The best that is [available](Self::available), or the one that the environment variable `KERNLIB_ISA` names if
+    /// that is available. It is chosen once.
+    #[inline]
+    pub fn best() -> Self {
+        #[cfg(feature = "std")]
+        {
+            static BEST: std::sync::LazyLock<InstructionSet> = std::sync::LazyLock::new(|| {
+                let named = std::env::var("KERNLIB_ISA").ok().and_then(|name| InstructionSet::named(&name));
+                named.unwrap_or_else(InstructionSet::first)
+            });
+            *BEST
+        }
+        #[cfg(not(feature = "std"))]
+        Self::first()
+    }
+
+    /// The one of that [name](Self::name), if it is [available](Self::available).
+    pub fn named(name: &str) -> Option<Self> {
+        Self::available().find(|set| set.name() == name)
+    }
+
+    #[inline]
+    fn first() -> Self {
+        Self::available().next().unwrap_or(Self::Portable(Portable::NEW))
+    }
+}
+
+impl fmt::Display for InstructionSet {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}

@@ -1,0 +1,68 @@
+//! Vector math with stated error bounds, on AVX-512, AVX2, SSE4.2, NEON and any other processor.
+//!
+//! On slices, one call picks the instruction set:
+//!
+//! ```
+//! let mut values = [0.0; 3];
+//! kernlib::log2(&[1.0, 8.0, 0.25], &mut values)?;
+//! assert_eq!(values, [0.0, 3.0, -2.0]);
+//! kernlib::fast::sin_in_place(&mut values);
+//! # Ok::<(), kernlib::LengthMismatch>(())
+//! ```
+//!
+//! A formula of several steps is quicker as one loop. Write it on [`Vector`]s, inside [`simd!`].
+//!
+//! # Accuracy
+//!
+//! | level | error, on every input | slices | vectors |
+//! | --- | --- | --- | --- |
+//! | [`precise`] | 1 ULP | `kernlib::exp` | `x.exp()` |
+//! | [`fast`] | 4 ULP, or OpenCL's limit where that is lower | `kernlib::fast::exp` | `x.exp_fast()` |
+//!
+//! Both get infinities, NaN, signed zeros and subnormals right, and reduce huge angles in full. An element's result
+//! depends neither on its neighbours nor on its place, but its last bits may differ between instruction sets. SSE4.2
+//! and the portable fallback lack fused multiply-add: they meet OpenCL's limits, and come as near to the level as they
+//! can. The functions assume the default rounding mode, and that subnormals are not flushed.
+//!
+//! # Features
+//!
+//! `std`, on by default, chooses the instruction set at run time. Without it the crate is `no_std`, and uses the best
+//! one that the build's target features allow.
+
+#![cfg_attr(not(feature = "std"), no_std)]
+
+#[macro_use]
+mod dispatch;
+
+pub mod by_name;
+mod cast;
+mod element;
+mod isa;
+mod kernel;
+mod mask;
+mod math;
+mod operators;
+mod register;
+mod slices;
+mod vector;
+
+pub use element::{Element, Float, Integer};
+#[cfg(target_arch = "aarch64")]
+pub use isa::Neon;
+#[cfg(target_arch = "x86_64")]
+pub use isa::{Avx2, Avx512, Sse42};
+pub use isa::{InstructionSet, Isa, Portable, Twice};
+pub use mask::Mask;
+pub use precise::*;
+pub use slices::LengthMismatch;
+pub use vector::{Operand, Vector};
+
+pub mod fast {
+    //! The math functions on slices, within 4 ULP.
+    pub use crate::math::fast::*;
+}
+
+pub mod precise {
+    //! The math functions on slices, within 1 ULP. They are also at the top of the crate.
+    pub use crate::math::precise::*;
+}

@@ -1,0 +1,13 @@
+//! The math functions, which the build script generates from their definitions in `kernlib-builtins`.
+
+#![allow(clippy::all, unused, reason = "generated code")]
+
+use crate::by_name::Function;
+use crate::cast::cast;
+use crate::isa::Backend;
+use crate::kernel::{Inputs, Kernel, Outputs, run};
+use crate::register::{Bitwise, Narrow, Register};
+use crate::slices::{Column, common_length};
+use crate::{Element, Float, InstructionSet, Isa, LengthMismatch, Operand, Vector};
+
+include!(concat!(env!("OUT_DIR"), "/math.rs"));
