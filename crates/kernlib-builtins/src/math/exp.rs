@@ -32,6 +32,12 @@ pub fn exp2<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     power(&BASE_2, x, level)
 }
 
+/// 2^x, where that is known to be normal.
+pub fn exp2_normal<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
+    let estimate = x.estimate(Estimate::Exp2).filter(|_| level == Accuracy::Fast);
+    estimate.unwrap_or_else(|| Exponential::direct(&BASE_2, x, level).normal())
+}
+
 pub fn exp10<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     if level == Accuracy::Fast || has_tables() {
         return power(&BASE_10, x, level);

@@ -2,10 +2,12 @@
 
 mod angle;
 mod compare;
+mod erf;
 mod exp;
 mod exponent;
 mod fitted;
 mod fma;
+mod gamma;
 mod hyperbolic;
 mod inverse_trig;
 mod kit;
@@ -23,9 +25,11 @@ use crate::Builtin;
 pub(crate) fn builtins() -> Vec<Builtin> {
     let families = [
         compare::builtins,
+        erf::builtins,
         exp::builtins,
         exponent::builtins,
         fma::builtins,
+        gamma::builtins,
         hyperbolic::builtins,
         inverse_trig::builtins,
         log::builtins,

@@ -2,7 +2,9 @@
 #![allow(clippy::approx_constant, reason = "a fit's first coefficient is often near a known constant")]
 
 pub mod constants;
+pub mod erf;
 pub mod exp;
+pub mod gamma;
 pub mod inverse_trig;
 pub mod log;
 pub mod root;

@@ -36,6 +36,15 @@ impl<F: Float> Rounded<F> {
         }
     }
 
+    /// As [`scale`](Self::scale) but cheaper, for an exponent from 1.5·MIN_EXPONENT to 0 and a y of moderate size.
+    pub fn scale_down(self, y: Val<F>) -> Val<F> {
+        if profile().exponent_instructions {
+            return y.scale(self.value);
+        }
+        let lift = power_of_two(F::MAX_EXPONENT / 2);
+        y * (self.as_exponent() + F::bits_of(lift)).reinterpret::<F>() * lift.recip()
+    }
+
     /// y·2^⌊self⌋, which may overflow or be subnormal. Each half of the exponent must be that of a normal number.
     pub fn scale(self, y: Val<F>) -> Val<F> {
         if profile().exponent_instructions {

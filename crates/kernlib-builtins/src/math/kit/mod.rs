@@ -33,6 +33,12 @@ pub fn magnitude_below<F: Float>(x: Val<F>, limit: f64) -> Val<bool> {
     }
 }
 
+/// |x|, but no more than about `limit`. A NaN is not kept.
+pub fn magnitude_up_to<F: Float>(x: Val<F>, limit: f64) -> Val<F> {
+    let Some(word) = upper_word(x.abs()) else { return x.abs().min(limit) };
+    (word.min(F::bits_of(limit) >> 32).cast::<F::Unsigned>() << 32 | x.bits() & u32::GREATEST).reinterpret()
+}
+
 /// Whether x is positive, finite and neither zero nor subnormal.
 pub fn is_positive_normal<F: Float>(x: Val<F>) -> Val<bool> {
     is_within(x, F::MIN_NORMAL, f64::INFINITY)

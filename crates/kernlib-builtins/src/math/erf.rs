@@ -1,0 +1,71 @@
+//! The error function and its complement.
+
+use super::exp::{Exponential, Reduced, exp2_normal};
+use super::fitted::{erf::*, exp::EXP};
+use super::kit::*;
+use crate::{Accuracy, Builtin, Limit, floats};
+use kernlib_ir::trace::*;
+
+pub fn builtins() -> Vec<Builtin> {
+    let limit = Limit::Ulp([4.0, 16.0, 16.0]);
+    vec![
+        Builtin::new("erf", "The error function of x.", limit, floats!(erf)),
+        Builtin::new("erfc", "1 − erf x, without the cancellation.", limit, floats!(erfc)),
+    ]
+}
+
+/// An odd polynomial near zero. Beyond, 1 − erfc, whose logarithm is nearly a parabola.
+fn erf<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
+    let [start, erfc_at_start] =
+        [ERF_TAIL_START, ERFC_AT_TAIL_START].map(|at| at[usize::from(level != Accuracy::Fast)]);
+    let end = by_format::<F, _>(ERF_SATURATES[0], ERF_SATURATES[1]);
+    let beyond = magnitude_up_to(x, end) - start;
+    let decay = exp2_normal(beyond * ERF_TAIL.at(beyond, level), level);
+    let tail = decay.mad(-erfc_at_start, 1.0).copysign(x);
+    // The polynomial is the one that keeps a NaN.
+    let near_zero =
+        if profile().fma { erf_near_zero(x, level) } else { without_underflow(x, |x| erf_near_zero(x, level)) };
+    x.abs().at_least(start).select(tail, near_zero)
+}
+
+fn erf_near_zero<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
+    let square = x * x;
+    if level == Accuracy::Fast {
+        return x.mad(ERF.at(square, level), x);
+    }
+    // Most of the linear term is taken apart, which leaves smaller numbers to round.
+    const SLOPE: f64 = -0.25;
+    let mut rest = ERF.coefficients::<F>(level).to_vec();
+    let line = square.mad(SLOPE, rest.remove(0));
+    rest[0] -= SLOPE;
+    x.mad(square.mad(polynomial(square, &rest), line), x)
+}
+
+/// By Laplace's continued fraction, erfc a = (e^−a² / √π) / (a + ½/(a + 1/(a + …))). A fitted quotient stands in for all
+/// but its first terms, which damp the quotient's rounding errors.
+fn erfc<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
+    let a = limited_to(x.abs(), by_format::<F, _>(ERFC_VANISHES[0], ERFC_VANISHES[1]));
+    let (p, q) = (ERFC_NUMERATOR.at(a, level), ERFC_DENOMINATOR.at(a, level));
+    let log_root_pi = short_pair::<F>(LN_ROOT_PI);
+    let exponent = Pair::mad(-a, a, -log_root_pi[0]).plus_low(Val::new(-log_root_pi[1]));
+    let upper_tail = if level == Accuracy::Fast {
+        // The denominator is a + p/q.
+        let Reduced { k, r } = Reduced::of(exponent.hi);
+        let r = r.hi + exponent.lo;
+        k.scale_down(quotient(q.mad(r * EXP.at(r, Accuracy::Precise), q), a.mad(q, p)))
+    } else {
+        // The denominator is a + ½/v, where v = √π/2 + a + a·p/q.
+        let (slope, [at_zero, at_zero_rest]) = (quotient(p, q), short_pair::<F>(HALF_ROOT_PI));
+        let v = a.mad(slope, a + HALF_ROOT_PI.nearest());
+        let v = Pair::new(v, cancel(a, slope, at_zero - v + a) + at_zero_rest);
+        let gaussian = Exponential::of(exponent, level);
+        let denominator = Pair::mad(a, v.hi, 0.5).plus_low_product(a, v.lo);
+        gaussian.k.scale_down((gaussian.unrounded.normalised() * v / denominator).value())
+    };
+    x.below(0.0).select(2.0 - upper_tail, upper_tail)
+}
+
+/// A constant below 1 in two pieces. The first is so short that its difference from any number here is exact.
+fn short_pair<F: Float>(constant: Constant) -> [f64; 2] {
+    constant.pieces([by_format::<F, _>(17, 43), F::FRACTION_BITS + 1])
+}
