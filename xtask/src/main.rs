@@ -1,17 +1,17 @@
 //! Test set-up, benchmarks and coefficient fitting for kernlib's developers. Each task is a file.
 
+mod bench;
 mod fit;
-mod packages;
-mod setup;
-mod shell;
 mod test;
 
 use clap::Parser;
+use xtask::{packages, setup, shell};
 
 /// Tasks for kernlib's developers.
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    Bench(bench::Args),
     Fit(fit::Args),
     Setup(setup::Args),
     Test(test::Args),
@@ -19,6 +19,7 @@ enum Task {
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
+        Task::Bench(args) => args.run(),
         Task::Fit(args) => args.run(),
         Task::Setup(args) => args.run(),
         Task::Test(args) => args.run(),

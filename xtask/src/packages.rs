@@ -2,6 +2,7 @@
 
 /// A package, and where it comes from.
 #[derive(Clone, Copy)]
+#[allow(missing_docs, reason = "names and versions are the registry's")]
 pub enum Package {
     /// Debian's, installed system-wide.
     Apt(&'static str),
@@ -20,6 +21,10 @@ use Package::*;
 pub const NVCC: Package =
     Pypi { name: "nvidia-cuda-nvcc-cu12", version: "12.9.86", programs: &["nvidia/cuda_nvcc/bin/ptxas"] };
 
+/// The libclc that kernlib replaces.
+pub const LIBCLC: Package = Unpacked("libclc-22");
+
+/// What `cargo xtask test` installs.
 pub const FOR_TESTS: &[Package] = &[
     Apt("clang-15"),
     Apt("clang-19"),
@@ -37,5 +42,5 @@ pub const FOR_TESTS: &[Package] = &[
     Apt("spirv-tools"),
     Conda { name: "spirv-tools", version: "2026.4" },
     NVCC,
-    Unpacked("libclc-22"),
+    LIBCLC,
 ];

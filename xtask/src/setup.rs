@@ -13,6 +13,7 @@ use std::process::Command;
 pub struct Args {}
 
 impl Args {
+    /// Does so.
     pub fn run(self) -> Result<()> {
         install(FOR_TESTS)
     }

@@ -1,7 +1,7 @@
 //! What every place that runs kernels has in common.
 
 use crate::{Accuracy, Error, Grid, Param, Passing, Result, Signature, Source};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// A place that runs kernels.
 pub trait Device: Send + Sync {
@@ -29,8 +29,18 @@ pub enum Arg<'a> {
 
 /// A device's side of a [`Program`].
 pub(crate) trait Launcher: Send + Sync {
-    /// Runs `kernel` on `args`, which suit it, `runs` times over. Returns the time of the quickest run.
-    fn launch(&self, kernel: &Signature, grid: &Grid, args: &mut [Arg], runs: u32) -> Result<Duration>;
+    /// Runs `kernel` on `args`, which suit it, as [`quickest`] does with `budget`.
+    fn launch(&self, kernel: &Signature, grid: &Grid, args: &mut [Arg], budget: Duration) -> Result<Duration>;
+}
+
+/// Calls `run`, and again until `budget` is spent. Returns the least of the times that it reports.
+pub(crate) fn quickest(budget: Duration, mut run: impl FnMut() -> Result<Duration>) -> Result<Duration> {
+    let start = Instant::now();
+    let mut least = run()?;
+    while start.elapsed() < budget {
+        least = least.min(run()?);
+    }
+    Ok(least)
 }
 
 /// Kernels that are ready to launch, from any number of threads.
@@ -62,15 +72,15 @@ impl Program {
     ///
     /// The kernel is trusted as any other code of the process is: nothing keeps it within its arrays.
     pub fn launch(&self, kernel: &str, grid: &Grid, args: &mut [Arg]) -> Result<Duration> {
-        self.time(kernel, grid, args, 1)
+        self.time(kernel, grid, args, Duration::ZERO)
     }
 
-    /// [Launches](Self::launch) `kernel` `runs` times on the same arrays, and returns the time of the quickest run.
-    pub fn time(&self, kernel: &str, grid: &Grid, args: &mut [Arg], runs: u32) -> Result<Duration> {
+    /// [Launches](Self::launch) `kernel` again and again on the same arrays for `budget`, and returns the least time.
+    pub fn time(&self, kernel: &str, grid: &Grid, args: &mut [Arg], budget: Duration) -> Result<Duration> {
         let kernel = self.kernel(kernel)?;
         kernel.check_count(args.len())?;
         args.iter().zip(&kernel.params).try_for_each(|(arg, param)| arg.check(param))?;
-        self.launcher.launch(kernel, grid, args, runs.max(1))
+        self.launcher.launch(kernel, grid, args, budget)
     }
 }
 

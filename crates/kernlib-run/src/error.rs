@@ -25,7 +25,7 @@ pub enum Error {
     #[error("clang does not compile kernels for {0}: that library is linked by the driver that loads it")]
     NotForClang(&'static str),
     #[error(transparent)]
-    Library(#[from] kernlib_libclc::files::WriteError),
+    Library(#[from] kernlib_libclc::BuildError),
     #[error("{name} does not compile:\n{log}")]
     Compile { name: String, log: String },
     #[error("{name} calls {}, which neither it nor the library defines", functions.join(", "))]
@@ -50,6 +50,22 @@ pub enum Error {
     WrongArgument { param: String, expected: String },
     #[error("{0}")]
     Grid(String),
+}
+
+impl Error {
+    /// Whether the request itself is wrong, rather than a file or the machine.
+    pub fn is_misuse(&self) -> bool {
+        matches!(
+            self,
+            Self::UnknownEnding(_)
+                | Self::NotForClang(_)
+                | Self::WrongLanguage { .. }
+                | Self::UnknownKernel { .. }
+                | Self::ArgumentCount { .. }
+                | Self::WrongArgument { .. }
+                | Self::Grid(_)
+        )
+    }
 }
 
 /// A result whose error is this crate's.

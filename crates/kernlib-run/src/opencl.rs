@@ -1,7 +1,7 @@
 //! Any installed OpenCL platform. It compiles kernels itself, with its own builtins or the libclc that it has loaded.
 
 use crate::{Accuracy, Arg, Clang, Device, Error, Grid, Launcher, OpenClC, Param, Passing, Program, Result};
-use crate::{Signature, Source, compiler};
+use crate::{Signature, Source, compiler, quickest};
 use kernlib_ir::Profile;
 use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
@@ -134,7 +134,7 @@ struct Built {
 }
 
 impl Launcher for Built {
-    fn launch(&self, signature: &Signature, grid: &Grid, args: &mut [Arg], runs: u32) -> Result<Duration> {
+    fn launch(&self, signature: &Signature, grid: &Grid, args: &mut [Arg], budget: Duration) -> Result<Duration> {
         // A kernel object holds its arguments, so each launch has its own.
         let kernel = Kernel::create(&self.program, &signature.name).map_err(failed("find the kernel"))?;
         let limit = kernel.get_work_group_size(self.context.default_device());
@@ -145,8 +145,7 @@ impl Launcher for Built {
         let buffers = buffers.collect::<Result<Vec<_>, _>>().map_err(failed("pass an argument to the device"))?;
 
         let (dimensions, global) = (grid.dimensions() as u32, grid.global());
-        let mut quickest = Duration::MAX;
-        for _ in 0..runs {
+        let time = quickest(budget, || {
             let start = Instant::now();
             // SAFETY: every argument is set, the buffers outlive the wait, and both sizes have three entries.
             unsafe {
@@ -154,8 +153,8 @@ impl Launcher for Built {
             }
             .and_then(|run| run.wait())
             .map_err(failed("run the kernel"))?;
-            quickest = quickest.min(start.elapsed());
-        }
+            Ok(start.elapsed())
+        })?;
         for (arg, buffer) in args.iter_mut().zip(&buffers) {
             if let (Arg::Out(bytes @ [_, ..]) | Arg::InOut(bytes @ [_, ..]), Some(buffer)) = (arg, buffer) {
                 // SAFETY: the buffer is as long as the slice, and the call returns when the copy is done.
@@ -163,7 +162,7 @@ impl Launcher for Built {
                     .map_err(failed("copy an array from the device"))?;
             }
         }
-        Ok(quickest)
+        Ok(time)
     }
 }
 

@@ -55,7 +55,7 @@ impl Compiler {
     /// With kernlib's builtins at `level`. `gpu` is clang's name for the GPU: `sm_90`, `gfx900`.
     pub fn new(clang: Clang, target: &'static Target, gpu: Option<&str>, level: Accuracy) -> Result<Self> {
         let mut compiler = Self::with_libraries(clang, target, gpu, [])?;
-        let library = format!("{level:?}").into_bytes();
+        let library = target.library(level, compiler.clang.release())?;
         compiler.libraries.push(Box::new(scratch_file(&library)?));
         Ok(compiler)
     }

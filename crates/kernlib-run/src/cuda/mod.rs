@@ -4,7 +4,7 @@ mod module;
 mod queue;
 
 use crate::{Accuracy, Arg, Clang, Compiler, Device, Error, Grid, Launcher, Program, Result, Signature, Source};
-use crate::{cuda_target, ptx};
+use crate::{cuda_target, ptx, quickest};
 use cudarc::driver::{CudaContext, DriverError, sys};
 use module::Module;
 use queue::Queue;
@@ -15,7 +15,6 @@ use std::time::Duration;
 pub struct Gpu {
     shared: Arc<Shared>,
     name: String,
-    /// 90 for compute capability 9.0.
     capability: i32,
 }
 
@@ -43,10 +42,16 @@ impl Gpu {
         Ok(Self { shared, name, capability: 10 * major + minor })
     }
 
-    /// The newest architecture that this GPU runs and that `clang` knows.
-    pub fn architecture(&self, clang: &Clang) -> String {
+    /// Its compute capability: 90 for 9.0.
+    pub fn capability(&self) -> i32 {
+        self.capability
+    }
+
+    /// A compiler for the newest architecture that this GPU runs and the installed clang knows.
+    pub fn compiler(&self, level: Accuracy) -> Result<Compiler> {
+        let clang = Clang::find()?;
         let newest_known = if clang.release().major() >= 16 { 90 } else { 86 };
-        format!("sm_{}", self.capability.min(newest_known))
+        Compiler::new(clang, cuda_target(), Some(&format!("sm_{}", self.capability.min(newest_known))), level)
     }
 }
 
@@ -58,11 +63,7 @@ impl Device for Gpu {
     fn load(&self, source: &Source, level: Accuracy) -> Result<Program> {
         let text = match source {
             Source::Ptx(text) => text,
-            _ => {
-                let clang = Clang::find()?;
-                let architecture = self.architecture(&clang);
-                &Compiler::new(clang, cuda_target(), Some(&architecture), level)?.ptx(source)?
-            }
+            _ => &self.compiler(level)?.ptx(source)?,
         };
         let entries = ptx::entries(text);
         let module = Module::load(&self.shared.context, &ptx::for_cuda(text, &entries))?;
@@ -78,7 +79,7 @@ struct Loaded {
 }
 
 impl Launcher for Loaded {
-    fn launch(&self, kernel: &Signature, grid: &Grid, args: &mut [Arg], runs: u32) -> Result<Duration> {
+    fn launch(&self, kernel: &Signature, grid: &Grid, args: &mut [Arg], budget: Duration) -> Result<Duration> {
         let function = self.module.function(&kernel.name)?;
         let shape = function.shape(kernel, grid)?;
         let idle_queues = || self.gpu.idle_queues.lock().unwrap_or_else(PoisonError::into_inner);
@@ -112,19 +113,18 @@ impl Launcher for Loaded {
         }
         let local_bytes = function.allow_local_memory(local_bytes)?;
 
-        let mut quickest = Duration::MAX;
-        for _ in 0..runs {
+        let time = quickest(budget, || {
             // SAFETY: there is one value for each parameter, and of its size.
             let time = queue.timed(|stream| unsafe { function.launch(stream, shape, local_bytes, &mut values) });
-            quickest = quickest.min(time.map_err(failed("run the kernel"))?);
-        }
+            time.map_err(failed("run the kernel"))
+        })?;
         for (index, arg) in args.iter_mut().enumerate() {
             if let Arg::Out(bytes) | Arg::InOut(bytes) = arg {
                 queue.download(index, bytes).map_err(failed("copy an array from the GPU"))?;
             }
         }
         idle_queues().push(queue);
-        Ok(quickest)
+        Ok(time)
     }
 }
 

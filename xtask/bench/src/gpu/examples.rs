@@ -1,0 +1,64 @@
+//! Three of the example kernels, against the same in CUDA.
+
+use super::job::{Input, Job, Workload, encode};
+use crate::set::uniform;
+use kernlib_ir::Format::Single;
+use kernlib_run::Grid;
+use std::ops::Range;
+
+/// The two sources of an example, and the function of its name.
+macro_rules! example {
+    ($name:ident) => {
+        Job {
+            name: stringify!($name),
+            kernel: stringify!($name).to_owned(),
+            table: "Whole kernels, billions of options, pairs of bodies or logits a second",
+            opencl: include_str!(concat!("../../../../examples/", stringify!($name), ".cl")).to_owned(),
+            cuda: include_str!(concat!(stringify!($name), ".cu")).to_owned(),
+            workload: Box::new($name),
+        }
+    };
+}
+
+pub fn jobs() -> [Job; 3] {
+    [example!(black_scholes), example!(nbody), example!(softmax)]
+}
+
+fn black_scholes() -> Workload {
+    const OPTIONS: usize = 1 << 24;
+    let options = [floats(5.0..200.0, OPTIONS, 1), floats(5.0..200.0, OPTIONS, 2), floats(0.1..5.0, OPTIONS, 3)];
+    let rest = [float(0.02), float(0.3), Input::Results(OPTIONS), Input::Results(OPTIONS)];
+    workload(OPTIONS, OPTIONS, options.into_iter().chain(rest).collect())
+}
+
+fn nbody() -> Workload {
+    const BODIES: usize = 1 << 17;
+    let args = vec![floats(0.0..1.0, 4 * BODIES, 1), int(BODIES), float(0.01), Input::Results(4 * BODIES)];
+    workload(BODIES, BODIES * BODIES, args)
+}
+
+fn softmax() -> Workload {
+    const ROWS: usize = 8192;
+    const COLUMNS: usize = 4096;
+    const USUAL_GROUP: usize = 256;
+    let args = vec![floats(-10.0..10.0, ROWS * COLUMNS, 1), int(COLUMNS), Input::Results(ROWS * COLUMNS)];
+    workload(ROWS * USUAL_GROUP, ROWS * COLUMNS, args)
+}
+
+fn workload(work_items: usize, work: usize, args: Vec<Input>) -> Workload {
+    Workload { grid: Grid::linear(work_items), args, work: work as f64 / 1e9, format: Single }
+}
+
+/// `count` floats, a power of two, which repeat after a million.
+fn floats(range: Range<f64>, count: usize, seed: u64) -> Input {
+    let distinct = count.min(1 << 20);
+    Input::Array(encode(Single, uniform(range, distinct, seed)).repeat(count / distinct))
+}
+
+fn float(value: f32) -> Input {
+    Input::Value(value.to_ne_bytes().to_vec())
+}
+
+fn int(value: usize) -> Input {
+    Input::Value((value as i32).to_ne_bytes().to_vec())
+}
