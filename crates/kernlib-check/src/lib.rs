@@ -1,1 +1,39 @@
 //! Measures the error of math functions against an independent reference.
+//!
+//! A [`Machine`] offers [`Subject`]s for a [`Case`]. A [`Sweep`] tries them all on the same inputs, and gives a
+//! [`Report`] on each.
+//!
+//! ```
+//! use kernlib_builtins::Accuracy;
+//! use kernlib_check::{Case, Interpreter, Machine, Plan, Shard, Sweep};
+//!
+//! for case in Case::all(kernlib_builtins::find("fabs")?)? {
+//!     let subjects = Interpreter::default().subjects(&case, &Accuracy::ALL)?;
+//!     let plan = Plan { samples: 1000, ..Plan::default() };
+//!     assert!(Sweep::new(&case, &subjects, plan).run()?.iter().all(|report| report.holds()));
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod case;
+mod column;
+mod error;
+mod float;
+mod inputs;
+mod judge;
+mod machine;
+mod number;
+mod plan;
+mod reference;
+mod report;
+mod screen;
+mod sweep;
+
+pub use case::*;
+pub use column::*;
+pub use error::*;
+pub use machine::*;
+pub use number::*;
+pub use plan::*;
+pub use report::*;
+pub use sweep::*;

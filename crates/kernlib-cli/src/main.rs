@@ -1,7 +1,7 @@
 //! The kernlib command. It parses, calls and prints.
 
 mod commands;
-#[allow(dead_code)]
+mod machines;
 mod options;
 
 use clap::Parser;

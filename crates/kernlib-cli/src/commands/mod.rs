@@ -1,6 +1,8 @@
 //! The subcommands, one to a file. Each has a struct `Args`, whose doc comment is its help, with a method `run`.
 
 mod build;
+mod check;
+mod eval;
 mod install;
 mod list;
 
@@ -11,6 +13,8 @@ pub enum Command {
     Build(build::Args),
     Install(install::Args),
     List(list::Args),
+    Eval(eval::Args),
+    Check(check::Args),
 }
 
 impl Command {
@@ -20,6 +24,8 @@ impl Command {
             Self::Build(args) => args.run(),
             Self::Install(args) => args.run(),
             Self::List(args) => args.run(out),
+            Self::Eval(args) => args.run(out),
+            Self::Check(args) => args.run(out),
         }
     }
 }

@@ -1,0 +1,134 @@
+//! How far one result is from the truth.
+
+use crate::reference::{Args, Family, Truth};
+use crate::{Case, Column, Contract, Number, float};
+use kernlib_builtins::Bound;
+
+/// The error of a result that no bound excuses: a wrong sign, NaN, special case or integer.
+pub const WRONG: f64 = f64::INFINITY;
+
+/// One result of a function at one input, which any number of implementations can be judged on.
+pub struct Trial<'a> {
+    case: &'a Case,
+    result: usize,
+    args: Args,
+    truth: Truth,
+    /// Whether an argument is a signalling NaN, whose effect C leaves open.
+    signalling: bool,
+}
+
+impl<'a> Trial<'a> {
+    /// The trial of row `index` of `columns`, unless that lies outside the function's domain.
+    pub fn new(case: &'a Case, result: usize, columns: &[Column], index: usize) -> Option<Self> {
+        let args = Args::at(case.format, columns, index);
+        let quiet_bit = 1 << (case.format.fraction_bits() - 1);
+        let mut pairs = args.values.iter().zip(columns);
+        let signalling = pairs.any(|(value, column)| value.is_nan() && column.get(index).bits & quiet_bit == 0);
+        let trial = || Self { case, result, args, truth: case.reference.truth(result, args), signalling };
+        case.in_domain(args.values[0]).then(trial)
+    }
+
+    /// The correctly rounded result.
+    pub fn expected(&self) -> Number {
+        let ty = self.case.definition.results[self.result];
+        let nearest = || (self.case.reference.results[self.result].double)(self.args);
+        Number::nearest(ty, if ty.format().is_some() { self.truth.nearest } else { nearest() })
+    }
+
+    /// The error of `got` in ULP, or [`WRONG`]. Under [`Bound::Exact`] the correctly rounded result has none.
+    pub fn error(&self, got: Number, contract: Contract) -> f64 {
+        let strict = self.error_unflushed(got, contract);
+        if !contract.flushes || strict == 0.0 {
+            return strict;
+        }
+        let mut least = strict.min(self.error_flushed(got, contract));
+        for args in self.with_flushed_operands() {
+            let trial = Self { args, truth: self.case.reference.truth(self.result, args), ..*self };
+            least = least.min(trial.error_unflushed(got, contract)).min(trial.error_flushed(got, contract));
+        }
+        least
+    }
+
+    /// The arguments with one or more of their subnormals read as a zero of either sign.
+    fn with_flushed_operands(&self) -> Vec<Args> {
+        let mut all = Vec::new();
+        for position in (0..3).filter(|&position| float::is_subnormal(self.args.format, self.args.values[position])) {
+            for mut args in all.clone().into_iter().chain([self.args]) {
+                for zero in [0.0, -0.0] {
+                    args.values[position] = zero;
+                    all.push(args);
+                }
+            }
+        }
+        all
+    }
+
+    /// The error of the subnormal that `got` may be a flushed form of.
+    fn error_flushed(&self, got: Number, contract: Contract) -> f64 {
+        let min_normal = float::min_normal(self.args.format);
+        let Truth { nearest, unit, units: [units, _], .. } = self.truth;
+        let stepped_over = self.case.reference.family == Family::Neighbour
+            && nearest.abs() < min_normal
+            && got.to_f64() == min_normal.copysign(nearest);
+        if got.ty.format().is_none() || !(got.to_f64() == 0.0 || stepped_over) || units == 0.0 || !units.is_finite() {
+            return WRONG;
+        }
+        match units.abs() - float::scale(min_normal, -unit) {
+            ..0.0 => 0.0,
+            _ if contract.bound == Bound::Exact => WRONG,
+            excess => excess,
+        }
+    }
+
+    fn error_unflushed(&self, got: Number, contract: Contract) -> f64 {
+        if got.ty.format().is_none() {
+            return if self.accepts_integer(got.to_f64()) { 0.0 } else { WRONG };
+        }
+        let (got, nearest) = (got.to_f64(), self.truth.nearest);
+        if got.is_nan() || nearest.is_nan() {
+            let may_signal = self.signalling && self.case.reference.family != Family::Plain;
+            return if got.is_nan() && (nearest.is_nan() || may_signal) { 0.0 } else { WRONG };
+        }
+        let [x, y, _] = self.args.values;
+        if got.to_bits() == nearest.to_bits() {
+            return if contract.bound == Bound::Exact || got.is_infinite() { 0.0 } else { self.distance(got) };
+        }
+        if self.case.reference.family == Family::Choice && [x, y, got] == [0.0; 3] && x.to_bits() != y.to_bits() {
+            return 0.0;
+        }
+        if got.is_sign_negative() != nearest.is_sign_negative() || self.is_special() {
+            return WRONG;
+        }
+        self.distance(got)
+    }
+
+    /// Infinity counts as the number after the largest.
+    fn distance(&self, got: f64) -> f64 {
+        let Truth { unit, units: [high, low], .. } = self.truth;
+        let beyond_largest = || float::scale(got.signum(), self.args.format.max_exponent() + 1 - unit);
+        let units = if got.is_infinite() { beyond_largest() } else { float::scale(got, -unit) };
+        let high = if high.is_infinite() { beyond_largest() } else { high };
+        (units - high - low).abs().min(f64::MAX)
+    }
+
+    /// Whether C99's annex F or OpenCL C 7.5.1 prescribes the result. They prescribe the zeros and poles, and each
+    /// multiple of a quarter that comes of a zero, an infinity or a NaN.
+    fn is_special(&self) -> bool {
+        let Truth { nearest, units: [units, _], resolved, .. } = self.truth;
+        let [x, y, _] = self.args.values;
+        let extreme = |value: f64| value == 0.0 || !value.is_finite();
+        let by_family = match self.case.reference.family {
+            Family::Power => x == 1.0,
+            Family::Norm => x == 0.0 || y == 0.0,
+            _ => false,
+        };
+        let simple = nearest.is_infinite() || (4.0 * nearest).fract() == 0.0;
+        by_family || (resolved && extreme(units)) || (simple && self.args.values.into_iter().any(extreme))
+    }
+
+    fn accepts_integer(&self, got: f64) -> bool {
+        let expected = (self.case.reference.results[self.result].double)(self.args);
+        let is_quotient = self.case.reference.family == Family::Remainder;
+        expected.is_nan() || expected == if is_quotient { got % 128.0 } else { got }
+    }
+}

@@ -1,0 +1,177 @@
+//! The true value of each math function, from code that is not kernlib's.
+//!
+//! core-math's double functions are correctly rounded, which puts them within 2^-30 ULP of the truth for half and
+//! float. MPFR does the same for double. The functions that need no rounding follow their definitions in OpenCL C.
+
+mod exact;
+#[cfg(feature = "mpfr")]
+mod mpfr;
+mod table;
+
+use crate::{Column, Number, float};
+use kernlib_ir::Format;
+
+/// The arguments of one call, of which integers too are held as doubles.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Args {
+    pub format: Format,
+    pub values: [f64; 3],
+}
+
+impl Args {
+    /// The row of `columns` at `index`. Every NaN becomes a quiet one.
+    #[inline]
+    pub fn at(format: Format, columns: &[Column], index: usize) -> Self {
+        let mut values = [1.0; 3];
+        for (value, column) in values.iter_mut().zip(columns) {
+            let exact = column.get(index).to_f64();
+            *value = if exact.is_nan() { f64::NAN.copysign(exact) } else { exact };
+        }
+        Self { format, values }
+    }
+
+    pub fn unary(format: Format, x: f64) -> Self {
+        Self { format, values: [x, 1.0, 1.0] }
+    }
+
+    fn x(self) -> f64 {
+        self.values[0]
+    }
+
+    fn y(self) -> f64 {
+        self.values[1]
+    }
+}
+
+/// What a function's hard inputs and special cases look like.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Family {
+    /// None of the following.
+    Plain,
+    /// It takes radians.
+    Angle,
+    /// x to the power y.
+    Power,
+    /// x·2^n.
+    Scale,
+    /// The hypotenuse.
+    Norm,
+    /// One of its two arguments.
+    Choice,
+    /// The remainder of a division, and perhaps the quotient.
+    Remainder,
+    /// The next number.
+    Neighbour,
+}
+
+/// One result of a function.
+#[derive(Clone, Copy)]
+pub(crate) struct Formula {
+    /// A double that rounds to the correctly rounded result. For an integer result, NaN allows any.
+    pub double: fn(Args) -> f64,
+    /// The correctly rounded float, where core-math has a quicker way to it.
+    single: Option<fn(f32) -> f32>,
+    /// Whether `double` is too rough to judge a double by.
+    needs_mpfr: bool,
+    /// The magnitude below which it is monotonic within each binade.
+    monotonic_below: f32,
+}
+
+/// A math function as the checker knows it.
+#[derive(Clone)]
+pub(crate) struct Reference {
+    /// The name, without `half_` or `native_`.
+    pub name: &'static str,
+    pub family: Family,
+    pub results: Vec<Formula>,
+}
+
+/// A true value in units of its last place, as the sum of two doubles.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Truth {
+    /// The correctly rounded result.
+    pub nearest: f64,
+    /// The exponent of the unit.
+    pub unit: i32,
+    pub units: [f64; 2],
+    /// If not, only `nearest` is known, and stands in for the true value.
+    pub resolved: bool,
+}
+
+impl Truth {
+    fn of(format: Format, value: f64) -> Self {
+        let unit = unit(
+            format,
+            if value.is_finite() { float::exponent(value.abs().max(f64::MIN_POSITIVE)) } else { i32::MAX },
+        );
+        let resolved = format != Format::Double;
+        Self { nearest: float::nearest(format, value), unit, units: [float::scale(value, -unit), 0.0], resolved }
+    }
+}
+
+/// The exponent of the last place in a binade. Past either end of the normal range it stays as it is at that end.
+fn unit(format: Format, binade: i32) -> i32 {
+    binade.clamp(float::min_exponent(format), format.max_exponent()) - format.fraction_bits() as i32
+}
+
+impl Reference {
+    /// The reference for the builtin called `name`.
+    pub fn find(name: &str) -> Option<Self> {
+        let name = name.strip_prefix("half_").or(name.strip_prefix("native_")).unwrap_or(name);
+        table::references().into_iter().find(|reference| reference.name == name)
+    }
+
+    /// Whether this build can judge the function at `format` at all.
+    pub fn covers(&self, format: Format) -> bool {
+        cfg!(feature = "mpfr") || format != Format::Double || !self.results.iter().any(|formula| formula.needs_mpfr)
+    }
+
+    /// The true value of one result, as finely as this build knows it.
+    pub fn truth(&self, result: usize, args: Args) -> Truth {
+        #[cfg(feature = "mpfr")]
+        if let Some(truth) = (args.format == Format::Double).then(|| mpfr::truth(self.name, result, args)).flatten() {
+            return truth;
+        }
+        Truth::of(args.format, (self.results[result].double)(args))
+    }
+
+    /// Fills `rounded` with one correctly rounded result for each row of `args`. They are `consecutive` if their bit
+    /// patterns count up within one binade.
+    pub fn round_all(&self, result: usize, format: Format, args: &[Column], consecutive: bool, rounded: &mut Column) {
+        let formula = self.results[result];
+        let ty = rounded.ty();
+        if let ([xs], Format::Single, true) = (args, format, ty.format().is_some() && args[0].ty() == ty) {
+            return formula.round_floats(xs.view(), consecutive, rounded.view_mut());
+        }
+        for index in 0..rounded.len() {
+            let args = Args::at(format, args, index);
+            let rough = formula.needs_mpfr && format == Format::Double;
+            let value = if rough { self.truth(result, args).nearest } else { (formula.double)(args) };
+            rounded.set(index, Number::nearest(ty, value).bits);
+        }
+    }
+}
+
+impl Formula {
+    /// Most floats lie in long runs with one result, such as 0, 1, ∞ or NaN. Where the function is monotonic, the two
+    /// ends of a run vouch for all between.
+    fn round_floats(&self, xs: &[f32], consecutive: bool, rounded: &mut [f32]) {
+        let by_double = |x: f32| (self.double)(Args::unary(Format::Single, x.into())) as f32;
+        const RUN: usize = 1024;
+        for (xs, rounded) in xs.chunks(RUN).zip(rounded.chunks_mut(RUN)) {
+            let ends = [xs[0], xs[xs.len() - 1]];
+            if consecutive && ends[1].abs() < self.monotonic_below {
+                let [first, last] = ends.map(|x| self.single.map_or_else(|| by_double(x), |single| single(x)));
+                if first.to_bits() == last.to_bits() {
+                    rounded.fill(first);
+                    continue;
+                }
+            }
+            let pairs = xs.iter().zip(rounded);
+            match self.single {
+                Some(single) => pairs.for_each(|(&x, rounded)| *rounded = single(x)),
+                None => pairs.for_each(|(&x, rounded)| *rounded = by_double(x)),
+            }
+        }
+    }
+}

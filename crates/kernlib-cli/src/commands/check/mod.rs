@@ -1,0 +1,143 @@
+//! `kernlib check`.
+
+use crate::machines::{Machines, read_json};
+use crate::{Usage, options};
+use anyhow::{Result, anyhow, ensure};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use kernlib_builtins::{Accuracy, Bound, Builtin};
+use kernlib_check::{Call, Case, Plan, Report, Shard, Subject, Sweep};
+use kernlib_ir::Primitive;
+use std::io::Write;
+use std::path::PathBuf;
+use std::time::Duration;
+
+/// Measure the worst error of math functions, and hold it to their bounds
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// The functions [default: all]
+    #[arg(value_name = "FUNCTION", value_parser = |name: &str| kernlib_builtins::find(name).map(|_| name.to_owned()))]
+    functions: Vec<String>,
+    /// The types [default: all]
+    #[arg(long = "type", value_name = "TYPE", value_parser = options::one_of(Primitive::FLOATS, Primitive::name))]
+    types: Vec<Primitive>,
+    /// The levels of accuracy [default: all]
+    #[arg(long, value_name = "LEVEL", value_parser = options::accuracy())]
+    accuracy: Vec<Accuracy>,
+    /// Try every input of a function of one float, and 10^8 of the others (10^6 for double)
+    #[arg(long)]
+    exhaustive: bool,
+    /// How many random inputs follow the special ones [default: 100000]
+    #[arg(long, value_name = "N")]
+    samples: Option<u64>,
+    /// Chooses the random inputs
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    seed: u64,
+    /// Do only part I of N. --merge joins what the parts print with --json
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Measure nothing, but join these outputs of --json
+    #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with_all = ["functions", "shard", "exhaustive"])]
+    merge: Vec<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    machines: Machines,
+}
+
+impl Args {
+    pub fn run(self, out: &mut dyn Write) -> Result<()> {
+        let mut print = |report: &Report| if self.json { Ok(()) } else { writeln!(out, "{report}") };
+        let reports = if self.merge.is_empty() { self.measure(&mut print)? } else { self.merge(&mut print)? };
+        if self.json && !reports.is_empty() {
+            writeln!(out, "{}", serde_json::to_string_pretty(&reports)?)?;
+        }
+        if reports.iter().any(|report| !report.setup.resolved) {
+            eprintln!("note: errors of double are from the correctly rounded result, and so ±0.5 ULP; {WITH_MPFR}");
+        }
+        let failed = reports.iter().filter(|report| !report.holds()).count();
+        ensure!(failed == 0, "{failed} of {} checks failed", reports.len());
+        let partial = reports.iter().filter(|report| !report.is_whole()).count();
+        ensure!(self.merge.is_empty() || partial == 0, "{partial} of {} checks lack a shard", reports.len());
+        Ok(())
+    }
+
+    fn merge(&self, print: &mut dyn FnMut(&Report) -> std::io::Result<()>) -> Result<Vec<Report>> {
+        let read = |path: &PathBuf| read_json::<Vec<Report>>(path, "the output of `kernlib check --json`");
+        let reports = Report::merge(self.merge.iter().map(read).collect::<Result<Vec<_>>>()?.concat())?;
+        reports.iter().try_for_each(print)?;
+        Ok(reports)
+    }
+
+    fn measure(&self, print: &mut dyn FnMut(&Report) -> std::io::Result<()>) -> Result<Vec<Report>> {
+        let cases = self.cases()?;
+        let levels: Vec<Accuracy> = Accuracy::ALL.into_iter().filter(|level| chosen(&self.accuracy, level)).collect();
+        let calls: Vec<Call> = cases.iter().map(Case::call).collect();
+        let machines = self.machines.open(&calls, &levels)?;
+        let style = ProgressStyle::with_template("{prefix} {msg} {wide_bar} {percent}% {eta}")?;
+        let bar = ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear);
+        let mut reports = Vec::new();
+        for (case, number) in cases.iter().zip(1..) {
+            let subjects = machines.iter().map(|machine| machine.subjects(case, &levels));
+            let subjects: Vec<Subject> = subjects.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect();
+            if subjects.is_empty() {
+                continue;
+            }
+            if !case.is_covered() {
+                bar.suspend(|| eprintln!("note: {} {} is left out; {WITH_MPFR}", case.name(), case.ty));
+                continue;
+            }
+            let sweep = Sweep::new(case, &subjects, self.plan(case, &subjects));
+            let mut progress = sweep.start();
+            bar.reset();
+            bar.set_length(sweep.steps());
+            bar.set_prefix(format!("[{number}/{}]", cases.len()));
+            bar.set_message(format!("{} {}", case.name(), case.ty));
+            sweep.advance(&mut progress, Duration::MAX, &|| bar.inc(1))?;
+            bar.suspend(|| progress.reports.iter().try_for_each(&mut *print))?;
+            reports.extend(progress.reports);
+        }
+        let places: Vec<String> = machines.iter().map(|machine| machine.name()).collect();
+        ensure!(machines.is_empty() || !reports.is_empty(), "none of that can be checked on {}", places.join(", "));
+        Ok(reports)
+    }
+
+    fn cases(&self) -> Result<Vec<Case>> {
+        let mut builtins: Vec<&Builtin> = kernlib_builtins::math().iter().collect();
+        if !self.functions.is_empty() {
+            let first_mentions =
+                self.functions.iter().enumerate().filter(|(n, name)| !self.functions[..*n].contains(name));
+            builtins = first_mentions.map(|(_, name)| kernlib_builtins::find(name)).collect::<Result<_, _>>()?;
+        }
+        let mut cases = Vec::new();
+        for builtin in builtins {
+            let mut of_builtin = Case::all(builtin).map_err(|error| Usage(error.into()))?;
+            let types: Vec<&str> = of_builtin.iter().map(|case| case.ty.name()).collect();
+            of_builtin.retain(|case| chosen(&self.types, &case.ty));
+            if of_builtin.is_empty() && !self.functions.is_empty() {
+                return Err(Usage(anyhow!("`{}` exists only for {}", builtin.name, types.join(", "))).into());
+            }
+            cases.extend(of_builtin);
+        }
+        Ok(cases)
+    }
+
+    fn plan(&self, case: &Case, subjects: &[Subject]) -> Plan {
+        // Where nothing is promised, there is nothing for a long sweep to prove.
+        let promised = subjects.iter().any(|subject| subject.contract.bound != Bound::None);
+        let exhaustive = self.exhaustive && (promised || !self.functions.is_empty());
+        let samples = self.samples.unwrap_or(match (exhaustive, case.ty) {
+            (false, _) => 100_000,
+            (true, Primitive::Double) => 1_000_000,
+            (true, _) => 100_000_000,
+        });
+        Plan { exhaustive, samples, seed: self.seed, shard: self.shard.unwrap_or_default(), envelope: false }
+    }
+}
+
+const WITH_MPFR: &str = "for true values, build kernlib with `--features mpfr`";
+
+/// An option that was not given chooses everything.
+fn chosen<T: PartialEq>(option: &[T], value: &T) -> bool {
+    option.is_empty() || option.contains(value)
+}
