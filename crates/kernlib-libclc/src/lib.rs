@@ -4,6 +4,7 @@
 //! the IR just the builtins that it calls.
 
 pub mod files;
+pub mod mesa;
 
 mod builder;
 mod header;

@@ -1,7 +1,7 @@
 //! The contents of a target's file.
 
 use crate::builder::Builder;
-use crate::{Family, Mangling, Release, Target};
+use crate::{Family, Mangling, Release, Target, mesa};
 use kernlib_builtins::{Accuracy, OverloadBody, Platform, catalogue};
 use kernlib_ir::{Attribute, Convention, Function, Linkage, Metadata, Module, Profile, Visibility};
 use kernlib_llvm::{Destination, Machine, bitcode};
@@ -20,6 +20,9 @@ pub enum BuildError {
 impl Target {
     /// The bytes of its file, with math at `level`, for LLVM `release`.
     pub fn library(&self, level: Accuracy, release: Release) -> Result<Vec<u8>, BuildError> {
+        if self.family == Family::Mesa {
+            return Ok(kernlib_spirv::write::write(&mesa::module(self, level), self.machine.pointer_bits)?);
+        }
         let mut module = Module::default();
         let mut builder = Builder::new(&mut module, self.platform(), level, self.profiles().len() > 1);
         let mut public = Vec::new();
@@ -31,10 +34,8 @@ impl Target {
         for function in public {
             self.publish(&mut module.functions[function], release);
         }
-        match self.family {
-            Family::Mesa => return Ok(kernlib_spirv::write::write(&module, self.machine.pointer_bits)?),
-            Family::Clspv => module.functions.values_mut().for_each(|function| function.convention = Convention::Spir),
-            _ => {}
+        if self.family == Family::Clspv {
+            module.functions.values_mut().for_each(|function| function.convention = Convention::Spir);
         }
         Ok(self.destination(release).write(module)?)
     }
@@ -44,6 +45,9 @@ impl Target {
         let exports = self.exports().into_iter();
         let mut symbols: Vec<_> =
             exports.flat_map(|export| export.older_symbol.into_iter().chain([export.symbol])).collect();
+        if self.family == Family::Mesa {
+            symbols.extend(mesa::hook_names().map(String::from));
+        }
         symbols.sort_unstable();
         symbols
     }

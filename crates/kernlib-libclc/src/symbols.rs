@@ -1,6 +1,6 @@
 //! Which overloads a target's file defines, and under which symbols.
 
-use crate::{Family, Target};
+use crate::{Family, Target, mesa};
 use kernlib_builtins::{Access, Builtin, Chapter, ClType, Object, Overload, Platform};
 use kernlib_ir::{AddressSpace, Primitive};
 use kernlib_llvm::bitcode::AddressSpaces;
@@ -86,7 +86,7 @@ impl Target {
             profile: self.profile,
             size: if self.machine.pointer_bits == 32 { Primitive::UInt } else { Primitive::ULong },
             half: modern,
-            generic: matches!(self.family, Family::Nvidia | Family::Gcn),
+            generic: matches!(self.family, Family::Nvidia | Family::Gcn | Family::Mesa),
             long_atomics: modern,
         }
     }
@@ -96,7 +96,7 @@ impl Target {
         Mangling { spaces: self.machine.address_spaces(), ..Mangling::spir(self.platform().size) }
     }
 
-    /// What its bitcode defines. Mesa's files, which are no bitcode, have a list of their own.
+    /// The overloads that its file defines.
     pub fn exports(&self) -> Vec<Export> {
         let (platform, mangling) = (self.platform(), self.mangling());
         let builtins = Chapter::ALL
@@ -109,7 +109,8 @@ impl Target {
         });
         let in_space_zero = |ty: &ClType| pointee_space(*ty).is_some_and(|space| mangling.spaces.number(space) == 0);
         let exports = overloads.map(|overload| {
-            let older = overload.params.iter().any(in_space_zero).then_some(Mangling { spells_zero: true, ..mangling });
+            let older = (self.family != Family::Mesa && overload.params.iter().any(in_space_zero))
+                .then_some(Mangling { spells_zero: true, ..mangling });
             Export {
                 symbol: mangling.symbol(&overload),
                 older_symbol: older.map(|older| older.symbol(&overload)),
@@ -125,6 +126,7 @@ impl Target {
         let name = builtin.name.as_str();
         match (self.family, chapter) {
             (Family::Nvidia | Family::Gcn, _) => true,
+            (Family::Mesa, _) => chapter == Chapter::LoadStore || mesa::defines(name),
             (Family::R600, _) => !matches!(chapter, Chapter::SubGroup | Chapter::Collective),
             (_, Chapter::Math) => !VULKAN_MATH.contains(&name) && !name.starts_with("native_"),
             (_, Chapter::Geometric) => matches!(name, "distance" | "length"),
