@@ -155,3 +155,52 @@ fn rounded_sqrt<F: Float>() -> Tree {
         (x.equals(0.0) | x.equals(f64::INFINITY)).select(x, tiny.select(root / root_scale, root))
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use kernlib_ir::interpret::{Argument, NdRange, Program, evaluate};
+    use kernlib_ir::trace::Kind;
+    use kernlib_ir::{Linkage, Module};
+
+    /// Numbers across all of `F`'s positive ones, those whose roots are nearest to halfway, and the special ones.
+    fn assert_rounds_as<F: Float>(reference: fn(f64) -> f64) {
+        let format = F::FORMAT;
+        let infinity = format.encode(f64::INFINITY);
+        let spread = (0..infinity).step_by((infinity / 200_003) as usize);
+        let near_squares =
+            [1.0, 4.0].into_iter().flat_map(|square| format.encode(square) - 999..format.encode(square) + 999);
+        let args: Vec<u64> =
+            spread.chain(near_squares).chain([1, infinity - 1, infinity, format.encode(-0.0)]).collect();
+        let function = rounded_sqrt::<F>().lower("sqrt", Linkage::Internal);
+        let roots = evaluate(&function, Profile { estimates: Estimates::Fine, ..Profile::IEEE }, &[&args]).unwrap();
+        for (&x, &root) in args.iter().zip(&roots[0]) {
+            assert_eq!(root, format.encode(reference(format.decode(x))), "of {x:#x}");
+        }
+    }
+
+    #[test]
+    fn the_square_root_is_correctly_rounded() {
+        assert_rounds_as::<f32>(|x| (x as f32).sqrt().into());
+        assert_rounds_as::<f64>(f64::sqrt);
+    }
+
+    #[test]
+    fn a_shuffle_by_turns_gives_each_lane_the_value_of_its_source() {
+        let mut module = Module::default();
+        let read_lane = trace(Profile::IEEE, &[I32; 2], |args| Dyn::apply(Op::SubGroupShuffle, args, I32));
+        let read_lane = module.functions.push(read_lane.lower("read_lane", Linkage::Internal));
+        let shuffle = module.functions.push(shuffle_by_turns(read_lane).lower("shuffle", Linkage::Internal));
+        let kernel = trace(Profile::IEEE, &[Type::pointer(AddressSpace::Global)], |args| {
+            let lane = Val::<u32>::apply(Op::Query(Query::SubGroupLocalId), &[]);
+            let got = Val::<u32>::apply(Op::Call(shuffle), &[(lane + 100).erase(), (lane * lane % 23).erase()]);
+            args[0].offset(u8::TYPE, lane.erase()).store(got.cast::<u8>().erase(), 1);
+        });
+        let mut got = [0; 23];
+        let program = Program::new(&module, &kernel.lower("kernel", Linkage::External), Profile::IEEE).unwrap();
+        program
+            .launch(&NdRange::linear(23, 23), vec![Argument::Buffer { name: "got".into(), bytes: &mut got }])
+            .unwrap();
+        assert_eq!(got, std::array::from_fn(|lane| (lane * lane % 23 + 100) as u8));
+    }
+}

@@ -34,6 +34,8 @@ pub(super) fn lower(e: &mut Emitter, inst: Inst) {
         }
 
         (R600, Op::Barrier(_)) => e.effect("r600.group.barrier", &[]),
+        // The back end has no fence, and ignores the order of an atomic too.
+        (R600, Op::Fence(..)) => {}
 
         _ => e.insts.push(inst),
     }

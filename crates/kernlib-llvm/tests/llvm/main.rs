@@ -1,3 +1,4 @@
 //! Tests of the crate against LLVM's own tools.
 
 mod bitcode;
+mod lowering;
