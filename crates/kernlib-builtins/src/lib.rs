@@ -3,8 +3,19 @@
 //! A builtin is a Rust function over the symbolic values of [`kernlib_ir::trace`]. It asks the profile what the
 //! machine can do, and knows neither a target's name nor a file format.
 
+mod async_copy;
+mod atomic;
 mod catalogue;
+mod collective;
+mod combiner;
+mod common;
+mod conversion;
+mod geometric;
+mod integer;
+mod load_store;
 mod math;
+mod relational;
+mod shuffle;
 mod synchronization;
 mod work_item;
 

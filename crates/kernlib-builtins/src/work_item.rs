@@ -68,3 +68,13 @@ fn global_linear_id() -> Val<u64> {
 pub(crate) fn local_linear_id() -> Val<u32> {
     flatten([0, 1, 2].map(|dimension| query(Query::LocalId(dimension))), Query::LocalSize)
 }
+
+/// The work-items in a group whose sides are given by `size`.
+pub(crate) fn group_volume(size: fn(u8) -> Query) -> Val<u32> {
+    query::<u32>(size(0)) * query::<u32>(size(1)) * query::<u32>(size(2))
+}
+
+/// A `size_t` as an `I`.
+pub(crate) fn from_size<I: Int>(size: Dyn) -> Val<I> {
+    if size.ty() == u64::TYPE { size.typed::<u64>().cast() } else { size.typed::<u32>().cast() }
+}

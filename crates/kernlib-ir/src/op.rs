@@ -155,7 +155,7 @@ pub enum Binary {
     FMax,
     /// x with the sign bit of y.
     CopySign,
-    /// x·2^floor(y), rounded once. 0·2^∞ and ∞·2^-∞ are NaN.
+    /// x·2^floor(y), rounded once. 0·2^∞ and ∞·2^-∞ are NaN, but beside an infinite y a quiet NaN counts as 1.
     Scale,
 }
 

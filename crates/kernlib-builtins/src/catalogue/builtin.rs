@@ -1,6 +1,6 @@
 //! An entry of the catalogue.
 
-use super::{Definition, Limit, Overload, Platform, WIDTHS};
+use super::{Definition, Limit, Overload, Platform, WIDTHS, width_suffix};
 use kernlib_ir::Primitive;
 
 type MoreOverloads = dyn Fn(&Platform) -> Vec<Overload<'static>> + Send + Sync;
@@ -15,8 +15,10 @@ pub struct Builtin {
     pub limit: Limit,
     /// What it does to one lane, for each list of scalar types that it takes. Empty unless it works lane by lane.
     pub definitions: Vec<Definition>,
-    /// The parameters that may stay scalar, all together, while the others are vectors.
-    spread: &'static [usize],
+    /// For each form that a definition takes on vectors, the parameters that stay scalar.
+    vector_forms: Vec<&'static [usize]>,
+    /// Where in the name a vector's width goes, if anywhere.
+    width_at: Option<usize>,
     more_overloads: Option<Box<MoreOverloads>>,
 }
 
@@ -29,7 +31,15 @@ impl Builtin {
         definitions: impl IntoIterator<Item = Definition>,
     ) -> Self {
         let definitions = definitions.into_iter().collect();
-        Self { name: name.into(), summary, limit, definitions, spread: &[], more_overloads: None }
+        Self {
+            name: name.into(),
+            summary,
+            limit,
+            definitions,
+            vector_forms: vec![&[]],
+            width_at: None,
+            more_overloads: None,
+        }
     }
 
     /// A builtin with these `overloads`, less those whose types a platform lacks.
@@ -38,13 +48,38 @@ impl Builtin {
         summary: &'static str,
         overloads: impl Fn(&Platform) -> Vec<Overload<'static>> + Send + Sync + 'static,
     ) -> Self {
-        Self { more_overloads: Some(Box::new(overloads)), ..Self::new(name, summary, Limit::Exact, []) }
+        Self::new(name, summary, Limit::Exact, []).with_overloads(overloads)
+    }
+
+    /// A builtin with one signature on every platform.
+    pub(crate) fn single(summary: &'static str, overload: Overload<'static>) -> Self {
+        Self::whole(overload.name.clone(), summary, move |_| vec![overload.clone()])
+    }
+
+    /// Adds `overloads` to those that the definitions give.
+    pub(crate) fn with_overloads(
+        self,
+        overloads: impl Fn(&Platform) -> Vec<Overload<'static>> + Send + Sync + 'static,
+    ) -> Self {
+        Self { more_overloads: Some(Box::new(overloads)), ..self }
     }
 
     /// Adds the overloads in which the parameters at `indices` are scalars that serve every lane:
     /// `&[1]` for `fmax(float4, float)`.
-    pub(crate) fn with_scalars(self, indices: &'static [usize]) -> Self {
-        Self { spread: indices, ..self }
+    pub(crate) fn with_scalars(mut self, indices: &'static [usize]) -> Self {
+        self.vector_forms.push(indices);
+        self
+    }
+
+    /// Drops the overloads in which every parameter of a definition is a vector.
+    pub(crate) fn without_vectors(mut self) -> Self {
+        self.vector_forms.retain(|scalars| !scalars.is_empty());
+        self
+    }
+
+    /// Puts a vector's width into the name of its overloads, after `position` bytes.
+    pub(crate) fn with_width_at(self, position: usize) -> Self {
+        Self { width_at: Some(position), ..self }
     }
 
     /// The definition whose first parameter has type `ty`.
@@ -57,9 +92,13 @@ impl Builtin {
         let mut all = Vec::new();
         for definition in &self.definitions {
             for lanes in WIDTHS {
-                all.extend(Overload::lanewise(self.name.clone(), definition, lanes, &[]));
-                if lanes > 1 && !self.spread.is_empty() {
-                    all.extend(Overload::lanewise(self.name.clone(), definition, lanes, self.spread));
+                let mut name = self.name.clone();
+                if let Some(position) = self.width_at {
+                    name.insert_str(position, &width_suffix(lanes));
+                }
+                let forms: &[&[usize]] = if lanes == 1 { &[&[]] } else { &self.vector_forms };
+                for scalars in forms {
+                    all.extend(Overload::lanewise(name.clone(), definition, lanes, scalars));
                 }
             }
         }
@@ -68,12 +107,5 @@ impl Builtin {
         }
         all.retain(|overload| overload.params.iter().chain(&overload.result).all(|&ty| platform.has(ty)));
         all
-    }
-}
-
-impl Builtin {
-    /// A builtin with one signature on every platform.
-    pub(crate) fn single(summary: &'static str, overload: Overload<'static>) -> Self {
-        Self::whole(overload.name.clone(), summary, move |_| vec![overload.clone()])
     }
 }

@@ -1,7 +1,7 @@
 //! A builtin's Rust function at one list of scalar types.
 
 use super::Accuracy;
-use kernlib_ir::trace::{Bundle, Dyn, Kind, Val, trace};
+use kernlib_ir::trace::{Bundle, Dyn, Kind, Val, f16, trace};
 use kernlib_ir::{Primitive, Profile, Tree, Type};
 use std::sync::Arc;
 
@@ -14,18 +14,45 @@ pub struct Definition {
     pub params: Vec<Primitive>,
     /// The types of its results. OpenCL C returns the first, and writes any other through a pointer.
     pub results: Vec<Primitive>,
-    record: Arc<Recording>,
+    recipe: Recipe,
+}
+
+#[derive(Clone)]
+enum Recipe {
+    Formula(Arc<Recording>),
+    /// Widens halves for a definition of float, and narrows its results.
+    ThroughFloat(Arc<Definition>),
 }
 
 impl Definition {
-    /// The definition that `formula` gives: a function of up to three [`Val`]s and then, if it cares, an [`Accuracy`].
+    /// The definition that `formula` gives: a function of up to four [`Val`]s and then, if it cares, an [`Accuracy`].
     pub fn new<Params>(formula: impl Formula<Params>) -> Self {
         formula.define()
     }
 
     /// Records it inside the function that is being traced.
     pub fn call(&self, args: &[Dyn], level: Accuracy) -> Vec<Dyn> {
-        (self.record)(args, level)
+        self.call_with(args, level, |float, args| float.call(args, Accuracy::Fast))
+    }
+
+    /// As [`call`](Self::call), but where half is computed by a definition of float, `float` records that.
+    pub fn call_with(&self, args: &[Dyn], level: Accuracy, float: impl FnOnce(&Self, &[Dyn]) -> Vec<Dyn>) -> Vec<Dyn> {
+        let widened = |arg: &Dyn| if arg.ty() == f16::TYPE { arg.typed::<f16>().cast::<f32>().erase() } else { *arg };
+        let narrowed = |out: Dyn| if out.ty() == f32::TYPE { out.typed::<f32>().cast::<f16>().erase() } else { out };
+        match &self.recipe {
+            Recipe::Formula(record) => record(args, level),
+            Recipe::ThroughFloat(inner) => {
+                float(inner, &args.iter().map(widened).collect::<Vec<_>>()).into_iter().map(narrowed).collect()
+            }
+        }
+    }
+
+    /// A number that it shares only with its clones.
+    pub fn id(&self) -> usize {
+        match &self.recipe {
+            Recipe::Formula(record) => Arc::as_ptr(record).addr(),
+            Recipe::ThroughFloat(inner) => Arc::as_ptr(inner).addr(),
+        }
     }
 
     /// Records it as a function of its own.
@@ -65,7 +92,7 @@ macro_rules! formula {
                 Definition {
                     params: vec![$($kind::PRIMITIVE),+],
                     results: R::TYPES.to_vec(),
-                    record: Arc::new(move |args, level| self($(args[$index].typed(),)+ level).flatten()),
+                    recipe: Recipe::Formula(Arc::new(move |args, level| self($(args[$index].typed(),)+ level).flatten())),
                 }
             }
         }
@@ -78,7 +105,7 @@ macro_rules! formula {
                 Definition {
                     params: vec![$($kind::PRIMITIVE),+],
                     results: R::TYPES.to_vec(),
-                    record: Arc::new(move |args, _| self($(args[$index].typed()),+).flatten()),
+                    recipe: Recipe::Formula(Arc::new(move |args, _| self($(args[$index].typed()),+).flatten())),
                 }
             }
         }
@@ -88,22 +115,17 @@ macro_rules! formula {
 formula!(A 0);
 formula!(A 0, B 1);
 formula!(A 0, B 1, C 2);
+formula!(A 0, B 1, C 2, D 3);
 
 impl Definition {
     /// The half form of this float definition. Float at `fast` is so much finer than half that one more rounding stays
     /// within every level's bound.
     pub(crate) fn for_half(self) -> Self {
-        use kernlib_ir::trace::f16;
         let narrow = |&ty: &Primitive| if ty == Primitive::Float { Primitive::Half } else { ty };
-        let widened = |arg: &Dyn| if arg.ty() == f16::TYPE { arg.typed::<f16>().cast::<f32>().erase() } else { *arg };
-        let narrowed = |out: Dyn| if out.ty() == f32::TYPE { out.typed::<f32>().cast::<f16>().erase() } else { out };
         Self {
             params: self.params.iter().map(narrow).collect(),
             results: self.results.iter().map(narrow).collect(),
-            record: Arc::new(move |args, _| {
-                let args: Vec<Dyn> = args.iter().map(widened).collect();
-                self.call(&args, Accuracy::Fast).into_iter().map(narrowed).collect()
-            }),
+            recipe: Recipe::ThroughFloat(Arc::new(self)),
         }
     }
 }
@@ -123,4 +145,18 @@ macro_rules! floats {
     }};
 }
 
-pub(crate) use {at, floats};
+/// The definitions of a generic function at every integer type.
+macro_rules! integers {
+    ($formula:ident) => {
+        $crate::at!($formula: i8 u8 i16 u16 i32 u32 i64 u64)
+    };
+}
+
+/// The definitions of a generic function at every integer and floating-point type.
+macro_rules! numbers {
+    ($formula:ident) => {
+        $crate::at!($formula: i8 u8 i16 u16 i32 u32 i64 u64 f16 f32 f64)
+    };
+}
+
+pub(crate) use {at, floats, integers, numbers};

@@ -14,6 +14,7 @@ pub use overload::*;
 pub use platform::*;
 pub use types::*;
 
+use kernlib_ir::Primitive;
 use std::sync::OnceLock;
 
 /// A group of builtins, after the sections of the OpenCL C specification. A target takes or leaves whole chapters.
@@ -23,7 +24,7 @@ pub enum Chapter {
     Math,
     /// `mad_sat`, `clz`, `upsample`.
     Integer,
-    /// `bitfield_insert`, `bit_reverse` and the integer dot products.
+    /// `bitfield_insert`, `bit_reverse`, `dot_acc_sat` and the packed dot products.
     IntegerExtensions,
     /// `clamp`, `mix`, `step`. `min`, `max` and `clamp` of integers are here too.
     Common,
@@ -80,13 +81,30 @@ impl Chapter {
         LISTS[self as usize].get_or_init(|| {
             let mut all = match self {
                 Self::Math => crate::math::builtins(),
+                Self::Integer => crate::integer::builtins(),
+                Self::IntegerExtensions => crate::integer::extensions::builtins(),
+                Self::Common => crate::common::builtins(),
+                Self::Geometric => crate::geometric::builtins(),
+                Self::Relational => crate::relational::builtins(),
+                Self::Shuffle => crate::shuffle::builtins(),
+                Self::Conversion => crate::conversion::builtins(),
+                Self::LoadStore => crate::load_store::builtins(),
+                Self::Atomic => crate::atomic::builtins(),
+                Self::AsyncCopy => crate::async_copy::builtins(),
                 Self::WorkItem => crate::work_item::builtins(),
                 Self::Synchronization => crate::synchronization::builtins(),
-                _ => Vec::new(),
+                Self::SubGroup => crate::collective::sub_group_ids(),
+                Self::Collective => crate::collective::builtins(),
             };
             all.sort_by(|a, b| a.name.cmp(&b.name));
             all
         })
+    }
+
+    /// The definition of its builtin `name` at `ty`, for another builtin to build on.
+    pub(crate) fn definition(self, name: &str, ty: Primitive) -> &'static Definition {
+        let builtin = self.builtins().iter().find(|builtin| builtin.name == name);
+        builtin.and_then(|builtin| builtin.at(ty)).expect("builtins build only on those that exist")
     }
 }
 

@@ -23,8 +23,11 @@ pub struct Overload<'a> {
     pub body: OverloadBody<'a>,
 }
 
+/// Records a definition on each lane of its arguments, and gives its results. A scalar serves every lane.
+pub type Apply<'a> = dyn FnMut(&'static Definition, &[Dyn]) -> Vec<Dyn> + 'a;
+
 /// Records a whole overload from its arguments, and gives its result if it has one.
-pub type WholeBody = Arc<dyn Fn(&[Dyn]) -> Vec<Dyn> + Send + Sync>;
+pub type WholeBody = Arc<dyn Fn(&[Dyn], &mut Apply) -> Vec<Dyn> + Send + Sync>;
 
 /// What an overload does.
 #[derive(Clone)]
@@ -52,7 +55,17 @@ impl<'a> Overload<'a> {
         result: impl Into<Option<ClType>>,
         body: impl Fn(&[Dyn]) -> R + Send + Sync + 'static,
     ) -> Self {
-        let body = OverloadBody::Whole(Arc::new(move |args| body(args).flatten()));
+        Self::composed(name, params, result, move |args, _| body(args))
+    }
+
+    /// As [`whole`](Self::whole), for a body that builds on definitions of the catalogue.
+    pub(crate) fn composed<R: Bundle>(
+        name: impl Into<String>,
+        params: impl Into<Vec<ClType>>,
+        result: impl Into<Option<ClType>>,
+        body: impl Fn(&[Dyn], &mut Apply) -> R + Send + Sync + 'static,
+    ) -> Self {
+        let body = OverloadBody::Whole(Arc::new(move |args, apply| body(args, apply).flatten()));
         Self { name: name.into(), params: params.into(), result: result.into(), body }
     }
 
@@ -87,26 +100,32 @@ impl<'a> Overload<'a> {
     }
 
     /// Records it inside the function that is being traced, and gives its result if it has one.
-    /// `lane` records one application of a definition: in line, or as a call.
+    /// `lane` records a definition on scalars: in line, or as a call.
     pub fn record(&self, args: &[Dyn], mut lane: impl FnMut(&'a Definition, &[Dyn]) -> Vec<Dyn>) -> Vec<Dyn> {
+        self.record_by_vector(args, |definition, args| each_lane(args, |args| lane(definition, args)))
+    }
+
+    /// As [`record`](Self::record), but `apply` gets all lanes at once, as an [`Apply`] does.
+    pub fn record_by_vector(
+        &self,
+        args: &[Dyn],
+        mut apply: impl FnMut(&'a Definition, &[Dyn]) -> Vec<Dyn>,
+    ) -> Vec<Dyn> {
         let (definition, lanes) = match &self.body {
-            OverloadBody::Whole(body) => return body(args),
+            OverloadBody::Whole(body) => return body(args, &mut |definition, args| apply(definition, args)),
             &OverloadBody::Lanewise { definition, lanes } => (definition, lanes),
         };
         let (values, pointer) = args.split_at(definition.params.len());
-        let values: Vec<Vec<Dyn>> = values.iter().map(|value| value.lanes()).collect();
-        let args_of_lane = |index: usize| values.iter().map(|value| value[index % value.len()]).collect::<Vec<_>>();
-        let results: Vec<Vec<Dyn>> = (0..lanes.into()).map(|index| lane(definition, &args_of_lane(index))).collect();
-        let gather = |which: usize| Dyn::from_lanes(&results.iter().map(|each| each[which]).collect::<Vec<_>>());
+        let results = apply(definition, values);
         if let [pointer] = pointer {
-            pointer.store(gather(1), alignment(definition.results[1], lanes));
+            pointer.store(results[1], alignment(definition.results[1], lanes));
         }
         let (cast, ty) = match definition.results[0] {
             Primitive::Bool if lanes == 1 => (Cast::ZeroExtend, Type::int(32)),
             Primitive::Bool => (Cast::SignExtend, Type::of(signed_of_width(definition.params[0]).scalar(), lanes)),
-            _ => return vec![gather(0)],
+            _ => return vec![results[0]],
         };
-        vec![Dyn::apply(Op::Cast(cast), &[gather(0)], ty)]
+        vec![Dyn::apply(Op::Cast(cast), &[results[0]], ty)]
     }
 
     /// Records it as a function of its own that calls no other.
@@ -125,6 +144,21 @@ impl fmt::Display for Overload<'_> {
         let result = self.result.map_or("void".to_owned(), |result| result.to_string());
         write!(f, "{result} {}({params})", self.name)
     }
+}
+
+/// The vectors of what `lane` gives for each lane of `args`. A scalar serves every lane.
+pub(crate) fn each_lane(args: &[Dyn], mut lane: impl FnMut(&[Dyn]) -> Vec<Dyn>) -> Vec<Dyn> {
+    let args: Vec<Vec<Dyn>> = args.iter().map(|arg| arg.lanes()).collect();
+    let width = args.iter().map(Vec::len).max().unwrap_or(1);
+    let args_of_lane = |index: usize| args.iter().map(|arg| arg[index % arg.len()]).collect::<Vec<_>>();
+    let results: Vec<Vec<Dyn>> = (0..width).map(|index| lane(&args_of_lane(index))).collect();
+    let gather = |which: usize| Dyn::from_lanes(&results.iter().map(|each| each[which]).collect::<Vec<_>>());
+    (0..results[0].len()).map(gather).collect()
+}
+
+/// The unsigned integer as wide as the number `ty`.
+pub(crate) fn unsigned_of_width(ty: Primitive) -> Primitive {
+    Primitive::INTEGERS[2 * (ty.bits() / 8).ilog2() as usize + 1]
 }
 
 /// The signed integer as wide as the number `ty`.

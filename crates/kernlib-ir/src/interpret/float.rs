@@ -140,7 +140,10 @@ fn arithmetic_of<R: Real>(op: &Op, in_range: bool, from: Scalar, to: Scalar, pro
         Op::Binary(Binary::FRem) => binary::<R>(|x, y| x % y),
         Op::Binary(Binary::FMin) => binary::<R>(|x, y| if y < x || x.is_nan() { y } else { x }),
         Op::Binary(Binary::FMax) => binary::<R>(|x, y| if y > x || x.is_nan() { y } else { x }),
-        Op::Binary(Binary::Scale) => binary::<R>(scale),
+        Op::Binary(Binary::Scale) => Arithmetic::binary(|bits, y| {
+            let (x, y, quiet) = (R::read(bits), R::read(y), bits >> (R::FORMAT.fraction_bits() - 1) & 1 == 1);
+            R::write(scale(if x.is_nan() && quiet && y.is_infinite() { 1.0 } else { x }, y))
+        }),
         Op::Fma => Arithmetic::ternary(|x, y, z| R::write(R::fma(R::read(x), R::read(y), R::read(z)))),
         Op::Estimate(function) => estimate::<R>(function, profile.estimates.correct_bits(function, R::FORMAT)?),
         Op::Compare(Comparison::Float(relations)) => compare::<R>(relations),
