@@ -45,17 +45,17 @@ fn erf_near_zero<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
 /// but its first terms, which damp the quotient's rounding errors.
 fn erfc<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     let a = limited_to(x.abs(), by_format::<F, _>(ERFC_VANISHES[0], ERFC_VANISHES[1]));
-    let (p, q) = (ERFC_NUMERATOR.at(a, level), ERFC_DENOMINATOR.at(a, level));
+    let (p, q) = (ERFC_NUMERATOR.coefficients::<F>(level), ERFC_DENOMINATOR.at(a, level));
     let log_root_pi = short_pair::<F>(LN_ROOT_PI);
     let exponent = Pair::mad(-a, a, -log_root_pi[0]).plus_low(Val::new(-log_root_pi[1]));
     let upper_tail = if level == Accuracy::Fast {
         // The denominator is a + p/q.
         let Reduced { k, r } = Reduced::of(exponent.hi);
         let r = r.hi + exponent.lo;
-        k.scale_down(quotient(q.mad(r * EXP.at(r, Accuracy::Precise), q), a.mad(q, p)))
+        k.scale_down(quotient(q.mad(r * EXP.at(r, Accuracy::Precise), q), a.mad(q + polynomial(a, &p[1..]), p[0])))
     } else {
         // The denominator is a + ½/v, where v = √π/2 + a + a·p/q.
-        let (slope, [at_zero, at_zero_rest]) = (quotient(p, q), short_pair::<F>(HALF_ROOT_PI));
+        let (slope, [at_zero, at_zero_rest]) = (quotient(polynomial(a, p), q), short_pair::<F>(HALF_ROOT_PI));
         let v = a.mad(slope, a + HALF_ROOT_PI.nearest());
         let v = Pair::new(v, cancel(a, slope, at_zero - v + a) + at_zero_rest);
         let gaussian = Exponential::of(exponent, level);

@@ -4,7 +4,7 @@ use super::exponent::{decompose, is_finite_nonzero, scale_rounded, two_to};
 use super::fitted::root::CBRT_SEED;
 use super::kit::*;
 use crate::{Accuracy, Builtin, Definition, Limit, at, floats};
-use kernlib_ir::Estimate;
+use kernlib_ir::{Estimate, Estimates};
 use kernlib_ir::trace::*;
 
 pub fn builtins() -> Vec<Builtin> {
@@ -119,7 +119,12 @@ fn root_of_any<F: Float>(
 
 fn hypot<F: Float>(x: Val<F>, y: Val<F>, level: Accuracy) -> Val<F> {
     let precise = |x: Val<F>, y: Val<F>| (Pair::product(x, x) + Pair::product(y, y)).sqrt().value();
-    let direct = if level == Accuracy::Fast { Root::of(x.mad(x, y * y)).value } else { precise(x, y) };
+    // The root must be rounded well, for hypot(x, 0) to be |x|.
+    let direct = match level {
+        Accuracy::Fast if profile().exact_division && profile().estimates != Estimates::Fine => x.mad(x, y * y).sqrt(),
+        Accuracy::Fast => Pair::from(x.mad(x, y * y)).sqrt().value(),
+        _ => precise(x, y),
+    };
     let least = power_of_two(F::MIN_EXPONENT / 2 + F::FRACTION_BITS);
     unless_rare(is_within(direct, least, power_of_two(F::MAX_EXPONENT / 2)), direct, || {
         let sides = [x, y].map(decompose);
