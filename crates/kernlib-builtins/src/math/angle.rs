@@ -27,6 +27,16 @@ impl<F: Float> Quadrant<F> {
         unless_rare(is_reducible(x), Self { number: k.bits, r: Pair::new(hi, lo) }, || Self::of_huge(x))
     }
 
+    /// As [`of`](Self::of), with r in one word. Only for a profile with `fma`.
+    pub fn rough(x: Val<F>) -> Self {
+        let k = Rounded::product(x, FRAC_2_PI, 0);
+        let (number, r) = unless_rare(is_reducible(x), (k.bits, subtract_multiple(x, k.value, HALF_PI)), || {
+            let Self { number, r } = Self::of_huge(x);
+            (number, r.value())
+        });
+        Self { number, r: r.into() }
+    }
+
     /// An angle in half turns.
     pub fn of_half_turns(x: Val<F>) -> Self {
         let within_turn = modulo_two(x);

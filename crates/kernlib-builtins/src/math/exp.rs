@@ -49,30 +49,38 @@ pub fn exp10<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
 
 struct Base {
     /// log₂ b.
-    log2: f64,
+    log2: Constant,
     /// log_b 2, unless it is 1.
     step: Option<Constant>,
     /// (b^r − 1)/r, without and with a table.
     fits: [Fit; 2],
 }
 
-const BASE_E: Base = Base { log2: consts::LOG2_E, step: Some(LN_2), fits: [EXP, EXP_STEP] };
-const BASE_2: Base = Base { log2: 1.0, step: None, fits: [EXP2, EXP2_STEP] };
-const BASE_10: Base = Base { log2: consts::LOG2_10, step: Some(LOG10_2), fits: [EXP10, EXP10_STEP] };
+const BASE_E: Base = Base { log2: LOG2_E, step: Some(LN_2), fits: [EXP, EXP_STEP] };
+const BASE_2: Base = Base { log2: ONE, step: None, fits: [EXP2, EXP2_STEP] };
+const BASE_10: Base = Base { log2: LOG2_10, step: Some(LOG10_2), fits: [EXP10, EXP10_STEP] };
 
 fn power<F: Float>(base: &Base, x: Val<F>, level: Accuracy) -> Val<F> {
-    if level == Accuracy::Fast {
-        let k = x * base.log2;
-        if let Some(y) = k.estimate(Estimate::Exp2) {
-            // The estimate is of a rounded argument. What that left of x is so small that b^r = 1 + r·ln b.
-            let r = remainder(base, x, k).value() * (base.log2 * consts::LN_2);
-            let ordinary = magnitude_below(x, (F::MAX_EXPONENT - 2) as f64 / base.log2);
-            return unless_rare(ordinary, y.mad(r, y), || {
-                Exponential::direct(base, x, level).at_range_ends(x, base.log2)
-            });
-        }
-    }
-    Exponential::direct(base, x, level).for_base(x, base.log2)
+    let estimated = if level == Accuracy::Fast { estimated_power(base, x, 0) } else { None };
+    estimated.unwrap_or_else(|| Exponential::direct(base, x, level).for_base(x, base.log2.nearest()))
+}
+
+/// e^x·2^shift to under 3 ULP, if the hardware estimates powers.
+pub fn estimated_exp<F: Float>(x: Val<F>, shift: i64) -> Option<Val<F>> {
+    estimated_power(&BASE_E, x, shift)
+}
+
+/// b^x·2^shift = 2^(k + shift) · 2^(x·log₂ b − k) by the hardware's estimate, with no branch: k stops at the exponents of the normal
+/// numbers, and the second factor takes the rest.
+fn estimated_power<F: Float>(base: &Base, x: Val<F>, shift: i64) -> Option<Val<F>> {
+    let (least, span) = ((F::MIN_EXPONENT - shift) as f64, (F::MAX_EXPONENT - F::MIN_EXPONENT) as f64);
+    // Clamping from 0 to 1 is free on such hardware.
+    let position = x.mad(base.log2.nearest() / span, -least / span).clamp(0.0, 1.0);
+    let integers = power_of_two(F::FRACTION_BITS);
+    let biased = position.mad(span, integers + 1.0);
+    let k = biased - (integers + 1.0 - least);
+    let rest = base.log2.split::<F, 2>().iter().fold(-k, |sum, &piece| x.mad(piece, sum));
+    Some(rest.estimate(Estimate::Exp2)? * (biased.bits() << F::FRACTION_BITS).reinterpret::<F>())
 }
 
 /// x − k·log_b 2, as an exact difference and a small correction.
@@ -170,7 +178,7 @@ impl<F: Float> Exponential<F> {
     }
 
     fn exponent(base: &Base, x: Val<F>) -> Rounded<F> {
-        Rounded::product(x, base.log2, if has_tables() { POWERS_OF_TWO.index_bits::<F>() } else { 0 })
+        Rounded::product(x, base.log2.nearest(), if has_tables() { POWERS_OF_TWO.index_bits::<F>() } else { 0 })
     }
 
     fn from_remainder(base: &Base, k: Rounded<F>, r: Val<F>, level: Accuracy) -> Self {

@@ -1,6 +1,6 @@
 //! The hyperbolic functions and their inverses. Each works on |x|, and the odd ones get their sign back at the end.
 
-use super::exp::{Exponential, Reduced, is_moderate};
+use super::exp::{Exponential, Reduced, estimated_exp, is_moderate};
 use super::fitted::{constants::LN_2, exp::*};
 use super::kit::*;
 use super::log::{log_of_any, log1p_of_pair};
@@ -25,6 +25,9 @@ fn sinh<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
 }
 
 fn cosh<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
+    if let (Accuracy::Fast, Some(half)) = (level, estimated_exp(x.abs(), -1)) {
+        return reciprocal(half).mad(0.25, half);
+    }
     by_addition_theorem(x.abs(), level, |[sinh, cosh]| [cosh, sinh])
 }
 
@@ -106,9 +109,4 @@ fn huge<F: Float>() -> f64 {
 
 fn log_of_twice<F: Float>(x: Val<F>) -> Val<F> {
     x.is_finite().select(log_of_any(x).plus_smaller(LN_2.pair()).value(), x)
-}
-
-/// `y`, or x itself where x + O(x³) rounds to it and the low words that made `y` may have underflowed.
-fn unless_tiny<F: Float>(x: Val<F>, y: Val<F>) -> Val<F> {
-    magnitude_below(x, power_of_two(-F::FRACTION_BITS)).select(x, y)
 }

@@ -3,7 +3,7 @@
 use super::exponent::{decompose, scale_rounded, two_to};
 use super::fitted::{constants::*, inverse_trig::*};
 use super::kit::*;
-use crate::{Accuracy, Builtin, Limit, floats};
+use crate::{Accuracy, Accuracy::Precise, Builtin, Limit, floats};
 use kernlib_ir::trace::*;
 use std::f64::consts::SQRT_2;
 
@@ -25,32 +25,32 @@ fn asin<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     arcsine(x.abs(), level).radians(level).copysign(x)
 }
 
-fn asinpi<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
-    without_underflow(x.abs(), |a| arcsine(a, level).half_turns(level)).copysign(x)
+fn asinpi<F: Float>(x: Val<F>) -> Val<F> {
+    without_underflow(x.abs(), |a| arcsine(a, Precise).half_turns()).copysign(x)
 }
 
 fn acos<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     arccosine(x, level).radians(level)
 }
 
-fn acospi<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
-    arccosine(x, level).half_turns(level)
+fn acospi<F: Float>(x: Val<F>) -> Val<F> {
+    arccosine(x, Precise).half_turns()
 }
 
 fn atan<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
-    arctangent(x.abs(), level).radians(level).copysign(x)
+    unless_flushed(x, arctangent(x.abs(), level).radians(level).copysign(x))
 }
 
-fn atanpi<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
-    without_underflow(x.abs(), |a| arctangent(a, level).half_turns(level)).copysign(x)
+fn atanpi<F: Float>(x: Val<F>) -> Val<F> {
+    without_underflow(x.abs(), |a| arctangent(a, Precise).half_turns()).copysign(x)
 }
 
 fn atan2<F: Float>(y: Val<F>, x: Val<F>, level: Accuracy) -> Val<F> {
-    direction(y, x, level, Angle::radians)
+    direction(y, x, level, |angle| angle.radians(level))
 }
 
-fn atan2pi<F: Float>(y: Val<F>, x: Val<F>, level: Accuracy) -> Val<F> {
-    direction(y, x, level, Angle::half_turns)
+fn atan2pi<F: Float>(y: Val<F>, x: Val<F>) -> Val<F> {
+    direction(y, x, Precise, Angle::half_turns)
 }
 
 /// The angle base·π + arc + square·arc·series, where base is a multiple of 1/4.
@@ -62,17 +62,13 @@ struct Angle<F> {
 }
 
 impl<F: Float> Angle<F> {
-    fn rough_arc(&self) -> Val<F> {
-        (self.square * self.arc.hi).mad(self.series, self.arc.hi)
-    }
-
     fn fine_arc(&self) -> Pair<F> {
         self.arc.plus_low_product(self.square * self.arc.hi, self.series)
     }
 
     fn radians(self, level: Accuracy) -> Val<F> {
         if level == Accuracy::Fast {
-            return self.base.mad(PI.nearest(), self.rough_arc());
+            return self.base.mad(PI.nearest(), (self.square * self.arc.hi).mad(self.series, self.arc.hi));
         }
         // Two bits short, so that its product with the base is exact.
         let [hi, lo] = PI.pieces([F::FRACTION_BITS - 1, F::FRACTION_BITS + 1]);
@@ -80,10 +76,8 @@ impl<F: Float> Angle<F> {
         Pair::from(self.base * hi).plus_smaller(arc).value()
     }
 
-    fn half_turns(self, level: Accuracy) -> Val<F> {
-        if level == Accuracy::Fast {
-            return self.rough_arc().mad(INVERSE_PI.nearest(), self.base);
-        }
+    /// Only of a `precise` angle: dividing a `fast` one by π would take it past its bound.
+    fn half_turns(self) -> Val<F> {
         Pair::from(self.base).plus_smaller(self.fine_arc().normalised() * INVERSE_PI.pair()).value()
     }
 }
@@ -151,7 +145,7 @@ fn tangent_angle<F: Float>(base: Val<F>, tangent: Pair<F>, level: Accuracy) -> A
 }
 
 /// The angle of the point (x, y), in the unit that `measure` gives.
-fn direction<F: Float>(y: Val<F>, x: Val<F>, level: Accuracy, measure: fn(Angle<F>, Accuracy) -> Val<F>) -> Val<F> {
+fn direction<F: Float>(y: Val<F>, x: Val<F>, level: Accuracy, measure: impl Fn(Angle<F>) -> Val<F>) -> Val<F> {
     let steep = y.abs().above(x.abs());
     let (low, high) = select(steep, (x.abs(), y.abs()), (y.abs(), x.abs()));
     let angle = |low: Val<F>, high: Val<F>| {
@@ -159,7 +153,7 @@ fn direction<F: Float>(y: Val<F>, x: Val<F>, level: Accuracy, measure: fn(Angle<
         let (behind, axis) = (x.sign_bit(), steep.select(0.5, x.sign_bit().select(1.0, 0.0)));
         let turned = |word: Val<F>| (steep ^ behind).select(-word, word);
         let base = if has_middle_sector::<F>(level) { axis + turned(base) } else { axis };
-        measure(tangent_angle(base, tangent.map(turned), level), level)
+        measure(tangent_angle(base, tangent.map(turned), level))
     };
     // Within this range neither the quotient nor its low word underflows.
     let range = power_of_two((F::MAX_EXPONENT - F::FRACTION_BITS) / 2 - 4);

@@ -4,8 +4,8 @@ use super::exponent::{decompose, is_finite_nonzero, scale_rounded, two_to};
 use super::fitted::root::CBRT_SEED;
 use super::kit::*;
 use crate::{Accuracy, Builtin, Definition, Limit, at, floats};
-use kernlib_ir::{Estimate, Estimates};
 use kernlib_ir::trace::*;
+use kernlib_ir::{Estimate, Estimates};
 
 pub fn builtins() -> Vec<Builtin> {
     // The root of a half can lie within a float's last place of a tie.

@@ -5,7 +5,7 @@ use super::fitted::{constants::PI, trig::*};
 use super::kit::*;
 use crate::{Accuracy, Builtin, Limit, floats};
 use kernlib_ir::trace::*;
-use std::f64::consts::{FRAC_1_PI, FRAC_2_PI};
+use std::f64::consts::FRAC_1_PI;
 
 pub fn builtins() -> Vec<Builtin> {
     let four = Limit::Ulp([2.0, 4.0, 4.0]);
@@ -44,26 +44,27 @@ pub fn cos<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     unless_rare(is_reducible(x), common, || cosine(Quadrant::of_huge(x)))
 }
 
-fn sincos<F: Float>(x: Val<F>) -> (Val<F>, Val<F>) {
-    let angle = Quadrant::of(x.abs());
+fn sincos<F: Float>(x: Val<F>, level: Accuracy) -> (Val<F>, Val<F>) {
+    let angle = if is_rough(level) { Quadrant::rough(x.abs()) } else { Quadrant::of(x.abs()) };
     (times_sign(sine(angle), x), cosine(angle))
 }
 
 pub fn tan<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
-    let a = x.abs();
     if !is_rough(level) {
-        return times_sign(tangent(Quadrant::of(a)), x);
+        return unless_flushed(x, times_sign(tangent(Quadrant::of(x.abs())), x));
     }
-    let k = Rounded::product(a, FRAC_2_PI, 0);
-    let (number, r) = unless_rare(is_reducible(x), (k.bits, subtract_multiple(a, k.value, PI.shifted(-1))), || {
-        let angle = Quadrant::of_huge(a);
-        (angle.number, angle.r.value())
-    });
+    if F::WIDTH == 32 && profile().exact_division {
+        let Quadrant { number, r: Pair { hi: r, .. } } = Quadrant::rough(x);
+        let square = r * r;
+        let t = (square * TAN.at(square, level)).mad(r, r);
+        return number.has_any(1).select(reciprocal(-t), t);
+    }
+    let Quadrant { number, r: Pair { hi: r, .. } } = Quadrant::rough(x.abs());
     let square = r * r;
     let numerator = (square * r).mad(TAN_NUMERATOR.at(square, level), r);
     let denominator = square.mad(TAN_DENOMINATOR.at(square, level), 1.0);
     let (n, d) = select(number.has_any(1), (-denominator, numerator), (numerator, denominator));
-    times_sign(quotient(n, d), x)
+    unless_flushed(x, times_sign(quotient(n, d), x))
 }
 
 pub fn sinpi<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {

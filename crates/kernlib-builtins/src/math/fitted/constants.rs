@@ -2,6 +2,10 @@
 
 use crate::math::kit::*;
 
+/// 1.
+pub const ONE: Constant =
+    Constant { words: [0x8000000000000000, 0x0000000000000000, 0x0000000000000000, 0x0000000000000000], exponent: 1 };
+
 /// π.
 pub const PI: Constant =
     Constant { words: [0xc90fdaa22168c234, 0xc4c6628b80dc1cd1, 0x29024e088a67cc74, 0x020bbea63b139b22], exponent: 2 };
@@ -21,6 +25,10 @@ pub const LN_10: Constant =
 /// log₂ e.
 pub const LOG2_E: Constant =
     Constant { words: [0xb8aa3b295c17f0bb, 0xbe87fed0691d3e88, 0xeb577aa8dd695a58, 0x8b25166cd1a13247], exponent: 1 };
+
+/// log₂ 10.
+pub const LOG2_10: Constant =
+    Constant { words: [0xd49a784bcd1b8afe, 0x492bf6ff4dafdb4c, 0xd96c55fe37b3ad4e, 0x91b6ac8082e7859d], exponent: 2 };
 
 /// log₁₀ e.
 pub const LOG10_E: Constant =

@@ -31,10 +31,10 @@ impl Constant {
     /// Its leading bits, cut into pieces with these numbers of significant bits. All are positive, so that their
     /// multiples agree on the sign of a zero or an infinity.
     pub fn pieces<const N: usize>(self, widths: [i64; N]) -> [f64; N] {
-        let is_set = |bit: &i64| self.words[*bit as usize / 64] << (bit % 64) >> 63 == 1;
+        let is_set = |bit: &i64| self.words.get(*bit as usize / 64).is_some_and(|word| word << (bit % 64) >> 63 == 1);
         let mut end = 0;
         widths.map(|width| {
-            let start = (end..).find(is_set).unwrap_or(end);
+            let start = (end..64 * self.words.len() as i64).find(is_set).unwrap_or(end);
             end = start + width;
             (start..end).filter(is_set).map(|bit| power_of_two(self.exponent - 1 - bit)).sum()
         })

@@ -1,6 +1,6 @@
 //! Division and square root of numbers far from the ends of the range, where a GPU's full forms waste most of their time.
 
-use super::polynomial;
+use super::{cancel, polynomial};
 use kernlib_ir::trace::*;
 use kernlib_ir::{Estimate, Estimates};
 
@@ -9,7 +9,12 @@ fn reciprocal_estimate<F: Float>(x: Val<F>) -> Option<Val<F>> {
     (profile().estimates == Estimates::Fine).then(|| x.estimate(Estimate::Reciprocal))?
 }
 
-/// 1/x to about 1 ULP, where both are normal.
+/// Whether the machine's division and square root of `F` round correctly.
+fn is_exact<F: Float>() -> bool {
+    F::WIDTH == 64 || profile().exact_division
+}
+
+/// 1/x to about 1 ULP, or to the 2.5 of an inexact divider, where both are normal.
 pub fn reciprocal<F: Float>(x: Val<F>) -> Val<F> {
     match reciprocal_estimate(x) {
         Some(estimate) if F::WIDTH == 64 => {
@@ -23,7 +28,7 @@ pub fn reciprocal<F: Float>(x: Val<F>) -> Val<F> {
 
 /// n/d to about 2 ULP, where 1/d is normal.
 pub fn rough_quotient<F: Float>(n: Val<F>, d: Val<F>) -> Val<F> {
-    if profile().estimates == Estimates::Fine { n * reciprocal(d) } else { n / d }
+    if profile().estimates == Estimates::Fine { n * reciprocal(d) } else { quotient(n, d) }
 }
 
 /// n/d to little over half a ULP, where 1/d is normal and the quotient finite. A zero may lose its sign.
@@ -31,14 +36,14 @@ pub fn quotient<F: Float>(n: Val<F>, d: Val<F>) -> Val<F> {
     let inverse = match reciprocal_estimate(d) {
         Some(estimate) if F::WIDTH == 64 => estimate.mad((-d).mad(estimate, 1.0), estimate),
         Some(estimate) => estimate,
-        None if profile().exact_division => return n / d,
+        None if is_exact::<F>() => return n / d,
         None => 1.0 / d,
     };
     let first = n * inverse;
-    super::cancel(-first, d, n).mad(inverse, first)
+    cancel(-first, d, n).mad(inverse, first)
 }
 
-/// The square root of a normal number or of zero; NaN below zero.
+/// The square root of zero or of a number well above the subnormals; NaN below zero.
 pub struct Root<F> {
     /// The root, to about 1 ULP.
     pub value: Val<F>,
@@ -53,8 +58,10 @@ impl<F: Float> Root<F> {
 
         let bits = profile().estimates.correct_bits(Estimate::ReciprocalSqrt, F::FORMAT).filter(|&bits| bits >= 14);
         let Some((bits, inverse)) = bits.zip((x + F::MIN_NORMAL).estimate(Estimate::ReciprocalSqrt)) else {
-            let value = x.sqrt();
-            return Self { value, half_reciprocal: 0.5 / (value + F::MIN_NORMAL) };
+            let root = x.sqrt();
+            let half_reciprocal = 0.5 / (root + F::MIN_NORMAL);
+            let value = if is_exact::<F>() { root } else { cancel(-root, root, x).mad(half_reciprocal, root) };
+            return Self { value, half_reciprocal };
         };
         let first = x * inverse;
         let value = match &SERIES[..(F::FRACTION_BITS as usize - 1) / bits as usize] {
