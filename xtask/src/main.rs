@@ -1,6 +1,7 @@
 //! Test set-up, benchmarks and coefficient fitting for kernlib's developers. Each task is a file.
 
 mod bench;
+mod check_install;
 mod fit;
 mod test;
 
@@ -12,6 +13,7 @@ use xtask::{packages, setup, shell};
 #[command(bin_name = "cargo xtask")]
 enum Task {
     Bench(bench::Args),
+    CheckInstall(check_install::Args),
     Fit(fit::Args),
     Setup(setup::Args),
     Test(test::Args),
@@ -20,6 +22,7 @@ enum Task {
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Bench(args) => args.run(),
+        Task::CheckInstall(args) => args.run(),
         Task::Fit(args) => args.run(),
         Task::Setup(args) => args.run(),
         Task::Test(args) => args.run(),

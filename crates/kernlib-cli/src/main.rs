@@ -32,5 +32,6 @@ fn main() -> ExitCode {
     }
     // With stderr closed too, the status is all that is left to report with.
     let _ = writeln!(io::stderr(), "error: {error:#}");
-    if error.is::<Usage>() { BAD_USAGE.into() } else { ExitCode::FAILURE }
+    let is_misuse = error.is::<Usage>() || error.downcast_ref().is_some_and(kernlib_run::Error::is_misuse);
+    if is_misuse { BAD_USAGE.into() } else { ExitCode::FAILURE }
 }

@@ -24,11 +24,13 @@ pub enum Error {
     UnusableClang { program: PathBuf, reason: String },
     #[error("clang does not compile kernels for {0}: that library is linked by the driver that loads it")]
     NotForClang(&'static str),
+    #[error("clang knows no GPU `{gpu}` for {target}")]
+    UnknownGpu { gpu: String, target: &'static str },
     #[error(transparent)]
     Library(#[from] kernlib_libclc::BuildError),
     #[error("{name} does not compile:\n{log}")]
     Compile { name: String, log: String },
-    #[error("{name} calls {}, which neither it nor the library defines", functions.join(", "))]
+    #[error("{name} calls `{}`, which neither it nor the library defines", functions.join("`, `"))]
     Undefined { name: String, functions: Vec<String> },
     #[error("{taker} does not take {language}")]
     WrongLanguage { taker: &'static str, language: &'static str },
@@ -59,6 +61,7 @@ impl Error {
             self,
             Self::UnknownEnding(_)
                 | Self::NotForClang(_)
+                | Self::UnknownGpu { .. }
                 | Self::WrongLanguage { .. }
                 | Self::UnknownKernel { .. }
                 | Self::ArgumentCount { .. }

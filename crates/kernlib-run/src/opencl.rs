@@ -137,9 +137,12 @@ impl Launcher for Built {
     fn launch(&self, signature: &Signature, grid: &Grid, args: &mut [Arg], budget: Duration) -> Result<Duration> {
         // A kernel object holds its arguments, so each launch has its own.
         let kernel = Kernel::create(&self.program, &signature.name).map_err(failed("find the kernel"))?;
-        let limit = kernel.get_work_group_size(self.context.default_device());
-        let group = grid.group(signature, limit.map_err(failed("ask for the kernel's limits"))?)?;
-        self.check_local_memory(args)?;
+        let device = cl_device::Device::new(self.context.default_device());
+        let within = |limit: Result<usize, ClError>| grid.group(signature, limit.map_err(failed("ask for a limit"))?);
+        // Some platforms run larger groups than they report for a kernel, so that figure only guides the default.
+        let group =
+            within(kernel.get_work_group_size(device.id())).or_else(|_| within(device.max_work_group_size()))?;
+        check_local_memory(device, args)?;
         let queue = CommandQueue::create_default(&self.context, 0).map_err(failed("make an OpenCL queue"))?;
         let buffers = (0..).zip(args.iter_mut()).map(|(index, arg)| self.pass(&queue, &kernel, index, arg));
         let buffers = buffers.collect::<Result<Vec<_>, _>>().map_err(failed("pass an argument to the device"))?;
@@ -167,16 +170,6 @@ impl Launcher for Built {
 }
 
 impl Built {
-    /// Not every platform checks this itself.
-    fn check_local_memory(&self, args: &[Arg]) -> Result<()> {
-        let device = cl_device::Device::new(self.context.default_device());
-        let free = device.local_mem_size().map_err(failed("ask for the device's limits"))?;
-        match args.iter().map(|arg| if let &Arg::Local(size) = arg { size as u128 } else { 0 }).sum::<u128>() {
-            bytes if bytes <= free.into() => Ok(()),
-            bytes => Err(Error::Grid(format!("the device has {free} bytes of local memory, not {bytes}"))),
-        }
-    }
-
     /// Sets an argument. For an array, returns the buffer that holds its copy.
     fn pass(
         &self,
@@ -211,6 +204,15 @@ impl Built {
             kernel.set_arg(index, &buffer.get())?;
             Ok(Some(buffer))
         }
+    }
+}
+
+/// Not every platform checks this itself.
+fn check_local_memory(device: cl_device::Device, args: &[Arg]) -> Result<()> {
+    let free = device.local_mem_size().map_err(failed("ask for a limit"))?;
+    match args.iter().map(|arg| if let &Arg::Local(size) = arg { size as u128 } else { 0 }).sum::<u128>() {
+        bytes if bytes <= free.into() => Ok(()),
+        bytes => Err(Error::Grid(format!("the device has {free} bytes of local memory, not {bytes}"))),
     }
 }
 

@@ -172,3 +172,59 @@ fn parse_param(text: &str) -> Option<(Param, Slot)> {
     let size = (bits / 8).checked_mul(length.unwrap_or(1))?;
     Some((Param::new(name, passing, type_name), Slot { name: name.to_owned(), size }))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Clang, Compiler, Source, cuda_target};
+    use kernlib_testkit::{stdout_of, tool};
+
+    fn declarations(ptx: &str) -> Vec<String> {
+        entries(ptx).iter().map(|entry| entry.signature.to_string()).collect()
+    }
+
+    #[test]
+    fn another_compilers_ptx_gives_the_types_that_it_has() {
+        let ptx = r#".file 1 "/a//b" // .entry commented() {
+            .extern .entry declared(.param .u8 a);
+            .visible .entry first(.param .u64 a, /* , */ .param .f64 b, .param .s32 c, .param .align 8 .b8 d[24],
+                .param .u64 .ptr.global.align 4 e, .param .u32 .ptr .shared f) .reqntid 8, 4 .maxnreg 32 { ret; }
+            .entry bare { ret; }"#;
+        let first = "first(ulong a, double b, uint c, struct d, global void *e, local void *f)";
+        assert_eq!(declarations(ptx), [first, "bare()"]);
+        let first = &entries(ptx)[0];
+        assert_eq!(first.params.iter().map(|slot| slot.size).collect::<Vec<_>>(), [8, 8, 4, 24, 8, 4]);
+        assert_eq!(first.signature.required_group, Some([8, 4, 1]));
+        assert!(first.signature.params[0].takes_array() && !first.signature.params[2].takes_array());
+    }
+
+    #[test]
+    fn each_clangs_ptx_keeps_the_signature_and_is_valid_when_adapted_to_cuda() {
+        let source = Source::opencl_c(
+            r#"typedef unsigned short word;
+            constant float table[2] = {1, 2};
+            __attribute__((reqd_work_group_size(4, 2, 1)))
+            kernel void k(constant float *c, local volatile float *l, global atomic_int *a, word w, long2 v) {
+                l[w] = (w ? c : table)[v.y];
+            #if __clang_major__ >= 19
+                printf("%f", l[0]);
+            #endif
+            }"#,
+        );
+        for clang in ["clang-15", "clang-19", "clang-22"] {
+            let compiler = Compiler::with_libraries(Clang::at(clang).unwrap(), cuda_target(), None, []).unwrap();
+            let ptx = compiler.ptx(&source).unwrap();
+            assert_eq!(declarations(&ptx), ["k(constant float *c, local float *l, global int *a, ushort w, long2 v)"]);
+            assert_eq!(entries(&ptx)[0].signature.required_group, Some([4, 2, 1]));
+
+            let adapted = for_cuda(&ptx, &entries(&ptx));
+            assert!(
+                adapted.contains(&format!("%base, {LOCAL_ARGUMENTS};")) && !adapted.contains(".const"),
+                "{adapted}"
+            );
+            let folder = tempfile::tempdir().unwrap();
+            std::fs::write(folder.path().join("k.ptx"), adapted).unwrap();
+            stdout_of(tool("ptxas").args(["-arch=sm_90", "k.ptx"]).current_dir(&folder));
+        }
+    }
+}

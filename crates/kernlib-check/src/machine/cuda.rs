@@ -42,7 +42,7 @@ impl Module {
         let module = |calls: &[Call]| {
             let source: String = calls.iter().map(|call| call.kernel(group, call.name)).collect();
             let kernels = calls.iter().map(|call| call.kernel_name(group)).collect();
-            let source = Source::opencl_c(source).with_options(["-Xclang", "-cl-ext=+cl_khr_fp16"]);
+            let source = Source::opencl_c(source);
             Ok(Self { kernels, ptx: compiler.ptx(&source)? })
         };
         calls.par_chunks(KERNELS_IN_A_MODULE).map(module).collect()

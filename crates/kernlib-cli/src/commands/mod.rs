@@ -2,9 +2,11 @@
 
 mod build;
 mod check;
+mod compile;
 mod eval;
 mod install;
 mod list;
+mod run;
 
 use std::io::Write;
 
@@ -15,6 +17,8 @@ pub enum Command {
     List(list::Args),
     Eval(eval::Args),
     Check(check::Args),
+    Compile(compile::Args),
+    Run(run::Args),
 }
 
 impl Command {
@@ -26,6 +30,8 @@ impl Command {
             Self::List(args) => args.run(out),
             Self::Eval(args) => args.run(out),
             Self::Check(args) => args.run(out),
+            Self::Compile(args) => args.run(),
+            Self::Run(args) => args.run(),
         }
     }
 }

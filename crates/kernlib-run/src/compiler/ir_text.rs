@@ -38,8 +38,8 @@ pub fn signatures(ir: &str) -> Vec<Signature> {
 /// The functions that are called but not defined, and that no back end supplies, by their names in OpenCL C.
 pub fn undefined(ir: &str) -> Vec<String> {
     let declared = ir.lines().filter(|line| line.starts_with("declare ")).filter_map(symbol);
-    let missing = declared.filter(|name| !name.starts_with("llvm.") && !["__nvvm_reflect", "printf"].contains(name));
-    let mut names: Vec<String> = missing.map(|symbol| format!("`{}`", unmangled(symbol).unwrap_or(symbol))).collect();
+    let missing = declared.filter(|name| !name.starts_with("llvm.") && *name != "__nvvm_reflect");
+    let mut names: Vec<String> = missing.map(|symbol| unmangled(symbol).unwrap_or(symbol).to_owned()).collect();
     names.sort();
     names.dedup();
     names

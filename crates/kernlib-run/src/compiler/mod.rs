@@ -14,6 +14,27 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use tempfile::NamedTempFile;
 
+/// What the libraries for NVIDIA and AMD GCN offer beyond OpenCL C 1.2. clang declares a builtin only if told of it.
+const EXTENSIONS: [&str; 17] = [
+    "cl_khr_extended_bit_ops",
+    "cl_khr_fp16",
+    "cl_khr_int64_base_atomics",
+    "cl_khr_int64_extended_atomics",
+    "cl_khr_integer_dot_product",
+    "cl_khr_subgroup_shuffle",
+    "cl_khr_subgroup_shuffle_relative",
+    "cl_khr_subgroups",
+    "__opencl_c_atomic_order_acq_rel",
+    "__opencl_c_atomic_order_seq_cst",
+    "__opencl_c_atomic_scope_all_devices",
+    "__opencl_c_atomic_scope_device",
+    "__opencl_c_integer_dot_product_input_4x8bit",
+    "__opencl_c_integer_dot_product_input_4x8bit_packed",
+    "__opencl_c_program_scope_global_variables",
+    "__opencl_c_subgroups",
+    "__opencl_c_work_group_collective_functions",
+];
+
 /// The target whose PTX a [`Gpu`](crate::Gpu) runs.
 pub fn cuda_target() -> &'static Target {
     Target::find("nvptx64--nvidiacl").expect("this is one of the targets")
@@ -83,17 +104,28 @@ impl Compiler {
         let Source::OpenClC(program) = source else { return Err(source.refused_by("the compiler")) };
         let name = program.name();
         let mut link = self.command();
+        if self.target.family != Family::R600 {
+            // clang knows some of these as features of a target, and the others only as macros.
+            link.args(["-Xclang", &format!("-cl-ext=+{}", EXTENSIONS.join(",+"))]);
+            link.args(EXTENSIONS.map(|name| format!("-D{name}=1")));
+        }
         for library in &self.libraries {
             link.args(["-Xclang", "-mlink-builtin-bitcode", "-Xclang"]).arg(library.as_ref().as_ref());
         }
         let (ir, warnings) = parse(&self.clang, link, program)?;
-        let functions = ir_text::undefined(&ir);
+        // LLVM only remarks on a GPU that it does not know, and goes on without one.
+        if warnings.contains("is not a recognized processor") {
+            return Err(Error::UnknownGpu { gpu: self.gpu.clone(), target: self.target.name });
+        }
+        let is_nvidia = self.target.family == Family::Nvidia;
+        let has_printf = !is_nvidia || self.clang.release().major() >= 19;
+        let mut functions = ir_text::undefined(&ir);
+        functions.retain(|function| function != "printf" || !has_printf);
         if !functions.is_empty() {
             return Err(Error::Undefined { name, functions });
         }
         let kernels = ir_text::signatures(&ir);
 
-        let is_nvidia = self.target.family == Family::Nvidia;
         let ir = scratch_file(if is_nvidia { ir_text::inline_kernel_bodies(&ir) } else { ir }.as_bytes())?;
         let form: &[&str] = match emit {
             Emit::Assembly => &["-S"],
@@ -126,6 +158,8 @@ impl Compiler {
             Ok(87..) => "+ptx80",
             _ => "+ptx75",
         };
+        // A CUDA toolkit on this machine would raise the version to its own, which the GPU's driver may not know.
+        command.args(["--cuda-path=", "-Qunused-arguments"]);
         command.arg(format!("-march={}", self.gpu)).args(["-Xclang", "-target-feature", "-Xclang", version]);
         command
     }

@@ -1,0 +1,78 @@
+//! `kernlib run`.
+
+mod argument;
+
+use super::compile::Kernel;
+use crate::Usage;
+use crate::options::Place;
+use anyhow::{Result, anyhow};
+use argument::{Argument, Bound};
+use kernlib_libclc::files::Batch;
+use kernlib_run::{Device, Error, Gpu, Grid, OpenCl, Program, Signature, Source};
+use std::io::{self, Write};
+
+/// Run a kernel on arrays in NumPy's .npy files.
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    source: Kernel,
+    /// The kernel to run, if the file has several.
+    #[arg(long, value_name = "NAME")]
+    kernel: Option<String>,
+    /// The number of work-items along each dimension.
+    #[arg(long, value_name = "N[,N[,N]]", value_delimiter = ',', required = true, action = clap::ArgAction::Set)]
+    global: Vec<usize>,
+    /// The size of a work-group. [default: what the kernel requires, or up to 256 work-items]
+    #[arg(long, value_name = "N[,N[,N]]", value_delimiter = ',', action = clap::ArgAction::Set)]
+    local: Option<Vec<usize>>,
+    /// Where to run it. [default: the best there is]
+    #[arg(long, value_name = "WHERE")]
+    on: Option<Place>,
+    /// One for each parameter: a number, in:A.npy, out:B.npy[:COUNT][:TYPE], inout:A.npy:B.npy or local:BYTES.
+    #[arg(value_name = "ARG", allow_negative_numbers = true)]
+    arguments: Vec<Argument>,
+}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        let grid = Grid::new(&self.global, self.local.as_deref())?;
+        argument::check_outputs_differ(&self.arguments)?;
+        let source = self.source.read()?;
+        let device = open(self.on, &source)?;
+        let program = device.load(&source, self.source.accuracy)?;
+        let kernel = choose(&program, self.kernel.as_deref())?;
+
+        let mut bound = argument::bind(&self.arguments, kernel, grid.count())?;
+        let time = program.launch(&kernel.name, &grid, &mut bound.iter_mut().map(Bound::arg).collect::<Vec<_>>())?;
+
+        let mut files = Batch::default();
+        for (path, array) in bound.iter().filter_map(Bound::output) {
+            files.output(path, &array.to_npy())?;
+        }
+        files.commit()?;
+        Ok(writeln!(io::stderr(), "ran {} on {} in {time:.2?}", kernel.name, device.name())?)
+    }
+}
+
+/// The device at `place`, or the best that takes `source`.
+fn open(place: Option<Place>, source: &Source) -> Result<Box<dyn Device>> {
+    Ok(match (place, source) {
+        (Some(Place::Gpu), _) | (None, Source::Ptx(_)) => Box::new(Gpu::open()?),
+        (Some(Place::Opencl), _) => Box::new(OpenCl::open()?),
+        (Some(Place::Interp), _) => Err(Usage(anyhow!("kernels run on `gpu` or `opencl`")))?,
+        (None, _) => open(Some(Place::Gpu), source)
+            .or_else(|first| open(Some(Place::Opencl), source).map_err(|second| anyhow!("{first}; {second}")))?,
+    })
+}
+
+fn choose<'a>(program: &'a Program, name: Option<&str>) -> Result<&'a Signature> {
+    match (name, program.kernels()) {
+        (Some(name), _) => Ok(program.kernel(name)?),
+        (None, [only]) => Ok(only),
+        (None, []) => Err(Error::NoKernel)?,
+        (None, several) => {
+            let names: Vec<&str> = several.iter().map(|kernel| kernel.name.as_str()).collect();
+            Err(Usage(anyhow!("there are several kernels; choose with --kernel among {}", names.join(", "))))?
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! `kernlib run`, on Mesa's Rusticl. NumPy writes the inputs and judges the outputs.
+
+use crate::{Workshop, assert_refused};
+use kernlib_testkit::{PYTHON, root, stdout_of};
+use std::process::Command;
+
+const SCALE: &str = "kernel void scale(global const float *x, float factor, global float *y) {
+    y[get_global_id(0)] = factor * x[get_global_id(0)];
+}";
+
+fn with_rusticl(mut command: Command) -> Command {
+    command.env("OCL_ICD_VENDORS", "rusticl.icd").env("RUSTICL_ENABLE", "llvmpipe").env("CUDA_VISIBLE_DEVICES", "");
+    command
+}
+
+impl Workshop {
+    fn run(&self, args: &str) -> Command {
+        with_rusticl(self.kernlib(&format!("run {args}")))
+    }
+
+    #[track_caller]
+    fn numpy(&self, script: &str) {
+        stdout_of(
+            Command::new(PYTHON).arg("-c").arg(format!("from numpy import *\n{script}")).current_dir(self.path("")),
+        );
+    }
+}
+
+#[test]
+fn the_examples_agree_with_numpy_in_double_precision() {
+    let mut check = with_rusticl(Command::new(PYTHON));
+    check.arg(root().join("examples/check.py")).args(["--on", "opencl", "--kernlib", env!("CARGO_BIN_EXE_kernlib")]);
+    assert!(stdout_of(&mut check).ends_with("all agree\n"));
+}
+
+#[test]
+fn every_kind_of_argument_arrives_with_the_type_of_its_parameter() {
+    let shop = Workshop::new().with("k.cl", include_str!("arguments.cl"));
+    shop.numpy("save('table.npy', float32([10, 20, 30])); save('counts.npy', asfortranarray(arange(6, dtype='>u2').reshape(2, 3)))");
+    let arguments = "in:table.npy -3 0x1.8p1 1,2,3 4294967296 local:24 local:4 inout:counts.npy:counts.npy out:y.npy";
+    stdout_of(&mut shop.run(&format!("k.cl --kernel arguments --global 6 {arguments}")));
+    shop.numpy(
+        "y, counts = load('y.npy'), load('counts.npy')
+assert y.dtype == float32 and y.tolist() == [[[30, 20, 10][i % 3], -9, 123, 2**32] for i in range(6)], y
+assert counts.dtype == uint16 and counts.tolist() == [[100, 101, 102], [103, 104, 105]], counts",
+    );
+}
+
+#[test]
+fn without_a_place_it_says_which_it_took_and_unwritten_results_are_zero() {
+    let shop = Workshop::new().with("k.cl", SCALE);
+    shop.numpy("save('x.npy', arange(1009, dtype=float32))");
+    let output = shop.run("k.cl --global 1009 in:x.npy -0.5 out:y.npy:1010").output().unwrap();
+    let message = String::from_utf8_lossy(&output.stderr);
+    assert!(message.starts_with("ran scale on llvmpipe"), "{message}");
+    shop.numpy("assert array_equal(load('y.npy'), append(arange(1009) / -2, 0))");
+}
+
+#[test]
+fn each_failure_has_one_message_and_leaves_the_old_output() {
+    let shop = Workshop::new()
+        .with("k.cl", SCALE)
+        .with("two.cl", include_str!("arguments.cl"))
+        .with("broken.cl", "kernel void k(global int *x) { *x = nonsense; }")
+        .with("k.ptx", ".version 7.0")
+        .with("y.npy", "old");
+    shop.numpy(
+        "save('x.npy', ones(8, float32)); save('double.npy', ones(8)); save('complex.npy', ones(8, complex64))
+open('cut.npy', 'wb').write(open('x.npy', 'rb').read()[:-1])",
+    );
+    for (args, status, words) in [
+        ("k.cl --global 8 in:x.npy out:y.npy", 2, "global float *y) takes 3 arguments, not 2"),
+        ("k.cl --global 8 2 in:x.npy out:y.npy", 2, "`global float *x` takes an array"),
+        ("k.cl --global 8 in:x.npy two out:y.npy", 2, "`float factor` takes a number"),
+        ("k.cl --global 8 x.npy 2 out:y.npy", 2, "needs in:, out: or inout:"),
+        ("k.cl --global 8 inout:x.npy:y.npy 2 out:y.npy", 2, "two arguments are written to y.npy"),
+        ("k.cl --global 8 --local 3 in:x.npy 2 out:y.npy", 2, "local size 3 does not divide the global size 8"),
+        ("k.cl --global 0 in:x.npy 2 out:y.npy", 2, "must not be 0"),
+        ("k.cl --global 8 --kernel scael in:x.npy 2 out:y.npy", 2, "did you mean `scale`"),
+        ("two.cl --global 8 out:y.npy", 2, "choose with --kernel"),
+        ("k.ptx --global 8 --on opencl out:y.npy", 2, "OpenCL does not take PTX"),
+        ("k.cl --global 8 --on gpu in:x.npy 2 out:y.npy", 1, "no NVIDIA GPU"),
+        ("broken.cl --global 8 out:y.npy", 1, "nonsense"),
+        ("k.cl --global 8 in:absent.npy 2 out:y.npy", 1, "absent.npy: No such file"),
+        ("k.cl --global 8 in:k.cl 2 out:y.npy", 1, "k.cl: it is not a .npy file"),
+        ("k.cl --global 8 in:cut.npy 2 out:y.npy", 1, "cut.npy: it is cut off"),
+        ("k.cl --global 8 in:double.npy 2 out:y.npy", 1, "holds float64, and `global float *x` takes float32"),
+        ("k.cl --global 8 in:complex.npy 2 out:y.npy", 1, "holds complex numbers"),
+        ("k.cl --global 8 in:x.npy 2 out:y.npy:1000000000000000000", 1, "does not fit in memory"),
+        ("k.cl --global 8 inout:x.npy:y.npy 2 out:k.cl/z.npy", 1, "cannot write k.cl/z.npy"),
+    ] {
+        assert_refused(&mut shop.run(args), status, &[words]);
+    }
+    let mut nowhere = shop.run("k.cl --global 8 --on opencl in:x.npy 2 out:y.npy");
+    assert_refused(nowhere.env("OCL_ICD_VENDORS", shop.path("")), 1, &["no OpenCL device"]);
+    assert_eq!(shop.read("y.npy"), "old");
+}

@@ -1,0 +1,3 @@
+//! kernlib-run against the real NumPy and clang.
+
+mod npy;
