@@ -13,6 +13,12 @@ pub enum Error {
     Interpreter(#[from] kernlib_ir::interpret::Fault),
     #[error(transparent)]
     Device(#[from] kernlib_run::Error),
+    #[error(transparent)]
+    Buffers(#[from] kernlib_compiled::BufferError),
+    #[error("cannot load {}: {reason}", path.display())]
+    Library { path: std::path::PathBuf, reason: String },
+    #[error("cannot draw the plot: {0}")]
+    Plot(String),
     #[error("the reports on {subject} do not merge: {reason}")]
     Merge { subject: String, reason: &'static str },
 }

@@ -5,7 +5,7 @@ use crate::options::Place;
 use anyhow::{Context, Result, anyhow};
 use clap::builder::PossibleValuesParser;
 use kernlib_builtins::Accuracy;
-use kernlib_check::{Call, Cuda, Interpreter, Machine, Ptx};
+use kernlib_check::{Call, Cpu, Cuda, InstructionSet, Interpreter, Library, Machine, Ptx};
 use kernlib_libclc::{Target, files};
 use kernlib_run::{Gpu, OpenCl};
 use std::path::{Path, PathBuf};
@@ -15,7 +15,7 @@ const ALL: &str = "all";
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Where")]
 pub struct Machines {
-    /// Where to run [default: interp]
+    /// Where to run [default: cpu]
     #[arg(long, value_name = "WHERE")]
     on: Option<Place>,
     /// Interpret with the arithmetic of this target, in each of its modes
@@ -24,6 +24,13 @@ pub struct Machines {
     /// Interpret with this arithmetic [default: ieee]
     #[arg(long, value_name = "NAME", value_parser = profile_names())]
     profile: Vec<String>,
+    /// Use this instruction set of the CPU, or `all` that it has [default: the best; with --lib, all]
+    #[arg(long, value_name = "NAME", value_parser = isa_names())]
+    isa: Vec<String>,
+    /// Run another library: a shared one with scalar C, libmvec, SLEEF or SVML names, or NVIDIA bitcode (.bc).
+    /// Further bitcode serves what the first calls
+    #[arg(long, value_name = "FILE", conflicts_with = "read_ptx")]
+    lib: Vec<PathBuf>,
     /// Only compile the kernels for the GPU, into this file. It takes clang, but no GPU
     #[arg(long, value_name = "FILE", conflicts_with = "read_ptx")]
     write_ptx: Option<PathBuf>,
@@ -35,44 +42,59 @@ pub struct Machines {
 impl Machines {
     /// The machines, ready for `calls` at `levels`. There are none if the kernels were only to be compiled.
     pub fn open(&self, calls: &[Call], levels: &[Accuracy]) -> Result<Vec<Box<dyn Machine>>> {
+        let compile = || match self.lib[..] {
+            [] => Ptx::compile(calls, levels),
+            _ => Ptx::compile_with(&self.lib, calls),
+        };
         Ok(match self.place()? {
-            Place::Interp => self.interpreters().into_iter().map(|each| Box::new(each) as _).collect(),
-            Place::Opencl => vec![Box::new(OpenCl::open()?)],
+            Place::Interp => boxed(self.interpreters()),
+            Place::Cpu if self.lib.is_empty() && self.isa.is_empty() => boxed([Cpu::new(InstructionSet::best())]),
+            Place::Cpu if self.lib.is_empty() => boxed(self.instruction_sets().into_iter().map(Cpu::new)),
+            Place::Cpu => {
+                let libraries = self.lib.iter().map(|path| Library::open(path, &self.instruction_sets()));
+                boxed(libraries.collect::<Result<Vec<_>, _>>()?)
+            }
+            Place::Opencl => boxed([OpenCl::open()?]),
             Place::Gpu => {
                 if let Some(path) = &self.write_ptx {
-                    files::write(path, &serde_json::to_vec(&Ptx::compile(calls, levels)?)?)?;
+                    files::write(path, &serde_json::to_vec(&compile()?)?)?;
                     return Ok(Vec::new());
                 }
-                let saved =
-                    self.read_ptx.as_deref().map(|path| read_json(path, "kernels from --write-ptx")).transpose()?;
-                let gpu = Gpu::open()?;
-                let ptx = saved.map_or_else(|| Ptx::compile(calls, levels), Ok)?;
-                vec![Box::new(Cuda::new(&gpu, &ptx, calls, levels)?)]
+                let saved = self.read_ptx.as_deref().map(|path| read_json(path, "kernels from --write-ptx"));
+                let (saved, gpu) = (saved.transpose()?, Gpu::open()?);
+                boxed([Cuda::new(&gpu, saved.map_or_else(compile, Ok)?, calls, levels)?])
             }
         })
     }
 
+    /// The files whose code runs.
+    pub fn files(&self) -> Vec<&Path> {
+        self.lib.iter().chain(&self.read_ptx).map(PathBuf::as_path).collect()
+    }
+
     /// The place that `--on` names, or that the other options imply.
     fn place(&self) -> Result<Place> {
+        let is_bitcode = |path: &PathBuf| path.extension().is_some_and(|ending| ending == "bc");
         let implied = [
-            (
-                !self.target.is_empty() || !self.profile.is_empty(),
-                Place::Interp,
-                "--target and --profile need --on interp",
-            ),
-            (
-                self.write_ptx.is_some() || self.read_ptx.is_some(),
-                Place::Gpu,
-                "--write-ptx and --read-ptx need --on gpu",
-            ),
+            (!self.target.is_empty(), Place::Interp, "--target needs --on interp"),
+            (!self.profile.is_empty(), Place::Interp, "--profile needs --on interp"),
+            (!self.isa.is_empty(), Place::Cpu, "--isa needs --on cpu"),
+            (!self.lib.iter().all(is_bitcode), Place::Cpu, "a shared library needs --on cpu"),
+            (self.lib.iter().any(is_bitcode), Place::Gpu, "bitcode needs --on gpu"),
+            (self.write_ptx.is_some(), Place::Gpu, "--write-ptx needs --on gpu"),
+            (self.read_ptx.is_some(), Place::Gpu, "--read-ptx needs --on gpu"),
         ];
         let mut chosen = self.on;
         for (_, place, demand) in implied.into_iter().filter(|&(given, ..)| given) {
             if *chosen.get_or_insert(place) != place {
-                return Err(Usage(anyhow!(demand)).into());
+                return Err(Usage(anyhow!("{demand}, which the other options rule out")).into());
             }
         }
-        Ok(chosen.unwrap_or(Place::Interp))
+        Ok(chosen.unwrap_or(Place::Cpu))
+    }
+
+    fn instruction_sets(&self) -> Vec<InstructionSet> {
+        InstructionSet::available().filter(|set| self.isa.is_empty() || names(&self.isa, set.name())).collect()
     }
 
     fn interpreters(&self) -> Vec<Interpreter> {
@@ -84,15 +106,21 @@ impl Machines {
             modes.sort_by_key(|&mode| mode != target.profile);
             modes.into_iter().map(|mode| Interpreter::like(target, mode))
         });
-        let named = |each: &Interpreter| self.profile.iter().any(|name| [ALL, &each.label].contains(&name.as_str()));
-        let mut chosen: Vec<Interpreter> = Vec::new();
-        for each in of_targets.chain(Interpreter::all().into_iter().filter(named)) {
-            if chosen.iter().all(|known| known.profile != each.profile) {
-                chosen.push(each);
-            }
-        }
-        chosen
+        of_targets.chain(Interpreter::all().into_iter().filter(|each| names(&self.profile, &each.label))).collect()
     }
+}
+
+/// Whether the values of an `option` take in `name`.
+fn names(option: &[String], name: &str) -> bool {
+    option.iter().any(|value| value == ALL || value == name)
+}
+
+fn boxed(machines: impl IntoIterator<Item = impl Machine + 'static>) -> Vec<Box<dyn Machine>> {
+    machines.into_iter().map(|machine| Box::new(machine) as _).collect()
+}
+
+fn isa_names() -> PossibleValuesParser {
+    PossibleValuesParser::new(InstructionSet::available().map(InstructionSet::name).chain([ALL]))
 }
 
 fn profile_names() -> PossibleValuesParser {

@@ -9,6 +9,8 @@ use kernlib_ir::Primitive;
 pub enum Place {
     /// The interpreter.
     Interp,
+    /// This processor, with its vector instructions.
+    Cpu,
     /// An NVIDIA GPU, through the CUDA driver.
     Gpu,
     /// An installed OpenCL platform.

@@ -25,14 +25,18 @@ impl Default for Interpreter {
 impl Interpreter {
     /// One for each distinct profile: plain IEEE 754, those of the targets, and those of CPUs.
     pub fn all() -> Vec<Self> {
-        let avx2 = Profile { estimates: Estimates::Coarse, ..Profile::IEEE };
-        let avx512 =
-            Profile { estimates: Estimates::Medium, exponent_instructions: true, cheap_table_bytes: 128, ..avx2 };
-        let cpus = [("sse4.2", Profile { fma: false, ..avx2 }), ("avx2", avx2), ("avx512", avx512)];
         let targets =
             kernlib_libclc::distinct_profiles().into_iter().map(|(profile, target)| Self::like(target, profile));
-        let cpus = cpus.map(|(label, profile)| Self { label: label.into(), profile });
-        [Self::default()].into_iter().chain(targets).chain(cpus).collect()
+        // SSE has the estimates of AVX2, though the `kernlib` crate leaves them unused.
+        let profile = Profile { fma: false, estimates: Estimates::Coarse, ..Profile::IEEE };
+        let cpus = Self::of_cpus().chain([Self { label: "unfused-coarse".into(), profile }]);
+        [Self::default()].into_iter().chain(targets).chain(cpus.filter(|cpu| cpu.profile != Profile::IEEE)).collect()
+    }
+
+    /// One for each profile of the `kernlib` crate.
+    pub(super) fn of_cpus() -> impl Iterator<Item = Self> {
+        let label = |name: &str| name.trim_start_matches("For").to_lowercase();
+        kernlib_rustgen::PROFILES.into_iter().map(move |each| Self { label: label(each.name), profile: each.profile })
     }
 
     /// Under `profile`, which is one of `target`'s.

@@ -1,13 +1,17 @@
 //! The places where functions run.
 
+mod cpu;
 mod cuda;
 mod interpreter;
 mod kernel;
+mod library;
 mod opencl;
 
+pub use cpu::*;
 pub use cuda::*;
 pub use interpreter::*;
 pub use kernel::Call;
+pub use library::*;
 
 use crate::{Case, Column, Contract, Error, Number, Result};
 use kernlib_builtins::Accuracy;
@@ -33,10 +37,29 @@ pub struct Subject {
     pub implementation: Box<dyn Implementation>,
 }
 
+impl Subject {
+    /// Another library's function. It is held to the bound of the level if `levels` is one, and else to OpenCL's limit.
+    fn foreign(case: &Case, levels: &[Accuracy], place: String, implementation: Box<dyn Implementation>) -> Self {
+        let (level, contract) = match *levels {
+            [level] => (level.name(), case.promise(level, Profile::IEEE)),
+            _ => (OPENCL_LEVEL, case.opencl(true)),
+        };
+        Self { place, level, contract, tree: None, implementation }
+    }
+}
+
+/// What reports give as the level of a function that is held to OpenCL's limit.
+const OPENCL_LEVEL: &str = "opencl";
+
 /// A place that runs builtins.
 pub trait Machine {
     /// What reports call it.
     fn name(&self) -> String;
+
+    /// What reports call the place where one builtin runs.
+    fn place_of(&self, _: Call, _: Accuracy) -> String {
+        self.name()
+    }
 
     /// Its arithmetic.
     fn profile(&self) -> Profile;
@@ -51,16 +74,7 @@ pub trait Machine {
 
     /// Its implementations of `case` at `levels`.
     fn subjects(&self, case: &Case, levels: &[Accuracy]) -> Result<Vec<Subject>> {
-        let subject = |&level: &Accuracy| {
-            Ok(Subject {
-                place: self.name(),
-                level: level.name(),
-                contract: case.promise(level, self.profile()),
-                tree: Some(case.definition.trace(self.profile(), level)),
-                implementation: self.load(case.call(), level)?,
-            })
-        };
-        levels.iter().filter(|_| self.has(case.ty)).map(subject).collect()
+        own_subjects(self, case, levels)
     }
 
     /// The results of one call. `args` have the types of its parameters.
@@ -74,4 +88,18 @@ pub trait Machine {
         self.load(call, level)?.run(&args, &mut results)?;
         Ok(results.iter().map(|column| column.get(0)).collect())
     }
+}
+
+/// kernlib's own implementations of `case` on `machine`.
+fn own_subjects(machine: &(impl Machine + ?Sized), case: &Case, levels: &[Accuracy]) -> Result<Vec<Subject>> {
+    let subject = |&level: &Accuracy| {
+        Ok(Subject {
+            place: machine.place_of(case.call(), level),
+            level: level.name(),
+            contract: case.promise(level, machine.profile()),
+            tree: Some(case.definition.trace(machine.profile(), level)),
+            implementation: machine.load(case.call(), level)?,
+        })
+    };
+    levels.iter().filter(|_| machine.has(case.ty)).map(subject).collect()
 }

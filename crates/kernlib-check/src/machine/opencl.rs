@@ -1,7 +1,7 @@
 //! An OpenCL driver's own builtins, held to OpenCL's limits.
 
 use super::kernel::Kernel;
-use super::{Call, Implementation, Machine, Subject};
+use super::{Call, Implementation, Machine, OPENCL_LEVEL, Subject};
 use crate::{Case, Result};
 use kernlib_builtins::Accuracy;
 use kernlib_ir::{Primitive, Profile};
@@ -37,6 +37,6 @@ impl Machine for OpenCl {
         // OpenCL demands subnormals of double alone. A device that keeps those of float keeps those of half too.
         let contract = case.opencl(self.profile().subnormals || case.ty == Primitive::Double);
         let implementation = Machine::load(self, case.call(), Accuracy::Fast)?;
-        Ok(vec![Subject { place: Machine::name(self), level: "opencl", contract, tree: None, implementation }])
+        Ok(vec![Subject { place: Machine::name(self), level: OPENCL_LEVEL, contract, tree: None, implementation }])
     }
 }

@@ -71,14 +71,13 @@ pub fn nextafter(args: Args) -> f64 {
     }
 }
 
+/// From `fmod`, as glibc 2.36's `remainder` breaks some ties wrongly.
 pub fn remainder(args: Args) -> f64 {
-    // SAFETY: this is the signature of C's `remainder`, which takes any values.
-    unsafe extern "C" {
-        safe fn remainder(x: f64, y: f64) -> f64;
-    }
-    // Some releases of glibc give a zero the wrong sign.
-    let rest = remainder(args.x(), args.y());
-    if rest == 0.0 { rest.copysign(args.x()) } else { rest }
+    let [x, y, _] = args.values.map(f64::abs);
+    let in_two_steps = x % (2.0 * y);
+    let (rest, is_odd) = (in_two_steps % y, in_two_steps >= y);
+    let rounds_up = rest > y - rest || (rest == y - rest && is_odd);
+    args.x().signum() * if rounds_up { rest - y } else { rest }
 }
 
 /// The low seven bits of the quotient that goes with [`remainder`], with the quotient's sign.

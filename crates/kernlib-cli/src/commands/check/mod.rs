@@ -1,15 +1,18 @@
 //! `kernlib check`.
 
+mod checkpoint;
+
 use crate::machines::{Machines, read_json};
 use crate::{Usage, options};
 use anyhow::{Result, anyhow, ensure};
+use checkpoint::Checkpoint;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use kernlib_builtins::{Accuracy, Bound, Builtin};
-use kernlib_check::{Call, Case, Plan, Report, Shard, Subject, Sweep};
+use kernlib_builtins::{Accuracy, Builtin, Limit};
+use kernlib_check::{Call, Case, Machine, Plan, Report, Shard, Subject, Sweep};
 use kernlib_ir::Primitive;
-use std::io::Write;
+use kernlib_libclc::files;
+use std::io::{self, Write};
 use std::path::PathBuf;
-use std::time::Duration;
 
 /// Measure the worst error of math functions, and hold it to their bounds
 #[derive(Debug, clap::Args)]
@@ -20,7 +23,7 @@ pub struct Args {
     /// The types [default: all]
     #[arg(long = "type", value_name = "TYPE", value_parser = options::one_of(Primitive::FLOATS, Primitive::name))]
     types: Vec<Primitive>,
-    /// The levels of accuracy [default: all]
+    /// The levels of accuracy [default: all; with --lib, OpenCL's limits]
     #[arg(long, value_name = "LEVEL", value_parser = options::accuracy())]
     accuracy: Vec<Accuracy>,
     /// Try every input of a function of one float, and 10^8 of the others (10^6 for double)
@@ -38,6 +41,12 @@ pub struct Args {
     /// Measure nothing, but join these outputs of --json
     #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with_all = ["functions", "shard", "exhaustive"])]
     merge: Vec<PathBuf>,
+    /// Keep the progress in this file, and resume from it [default, for a long check: in ~/.cache/kernlib]
+    #[arg(long, value_name = "FILE")]
+    checkpoint: Option<PathBuf>,
+    /// Draw the error against the input into this SVG file
+    #[arg(long, value_name = "FILE")]
+    plot: Option<PathBuf>,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -45,12 +54,18 @@ pub struct Args {
     machines: Machines,
 }
 
+/// Shows a report as soon as it is ready.
+type Print<'a> = dyn FnMut(&Report) -> io::Result<()> + 'a;
+
 impl Args {
     pub fn run(self, out: &mut dyn Write) -> Result<()> {
         let mut print = |report: &Report| if self.json { Ok(()) } else { writeln!(out, "{report}") };
         let reports = if self.merge.is_empty() { self.measure(&mut print)? } else { self.merge(&mut print)? };
         if self.json && !reports.is_empty() {
             writeln!(out, "{}", serde_json::to_string_pretty(&reports)?)?;
+        }
+        if let Some(path) = self.plot.as_ref().filter(|_| !reports.is_empty()) {
+            files::write(path, kernlib_check::plot(&reports)?.as_bytes())?;
         }
         if reports.iter().any(|report| !report.setup.resolved) {
             eprintln!("note: errors of double are from the correctly rounded result, and so ±0.5 ULP; {WITH_MPFR}");
@@ -62,43 +77,48 @@ impl Args {
         Ok(())
     }
 
-    fn merge(&self, print: &mut dyn FnMut(&Report) -> std::io::Result<()>) -> Result<Vec<Report>> {
+    fn merge(&self, print: &mut Print) -> Result<Vec<Report>> {
         let read = |path: &PathBuf| read_json::<Vec<Report>>(path, "the output of `kernlib check --json`");
         let reports = Report::merge(self.merge.iter().map(read).collect::<Result<Vec<_>>>()?.concat())?;
+        ensure!(!reports.is_empty(), "there is no report to merge");
+        let lacks_envelope = |report: &Report| report.tally.envelope.is_empty() && report.tally.max_ulp > 0.0;
+        ensure!(self.plot.is_none() || !reports.iter().any(lacks_envelope), "to be plotted, the parts need --plot too");
         reports.iter().try_for_each(print)?;
         Ok(reports)
     }
 
-    fn measure(&self, print: &mut dyn FnMut(&Report) -> std::io::Result<()>) -> Result<Vec<Report>> {
+    fn measure(&self, print: &mut Print) -> Result<Vec<Report>> {
         let cases = self.cases()?;
         let levels: Vec<Accuracy> = Accuracy::ALL.into_iter().filter(|level| chosen(&self.accuracy, level)).collect();
         let calls: Vec<Call> = cases.iter().map(Case::call).collect();
         let machines = self.machines.open(&calls, &levels)?;
-        let style = ProgressStyle::with_template("{prefix} {msg} {wide_bar} {percent}% {eta}")?;
+        if machines.is_empty() {
+            return Ok(Vec::new());
+        }
+        let is_long = self.exhaustive || self.samples > Some(1_000_000) || self.checkpoint.is_some();
+        let open = || Checkpoint::open(self.checkpoint.as_deref(), &format!("{self:?}"), &self.machines.files());
+        let mut checkpoint = is_long.then(open).transpose()?;
+        let style = ProgressStyle::with_template("{msg} {wide_bar} {percent}% {eta}")?;
         let bar = ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear);
         let mut reports = Vec::new();
         for (case, number) in cases.iter().zip(1..) {
-            let subjects = machines.iter().map(|machine| machine.subjects(case, &levels));
-            let subjects: Vec<Subject> = subjects.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect();
-            if subjects.is_empty() {
-                continue;
-            }
             if !case.is_covered() {
                 bar.suspend(|| eprintln!("note: {} {} is left out; {WITH_MPFR}", case.name(), case.ty));
                 continue;
             }
-            let sweep = Sweep::new(case, &subjects, self.plan(case, &subjects));
-            let mut progress = sweep.start();
-            bar.reset();
-            bar.set_length(sweep.steps());
-            bar.set_prefix(format!("[{number}/{}]", cases.len()));
-            bar.set_message(format!("{} {}", case.name(), case.ty));
-            sweep.advance(&mut progress, Duration::MAX, &|| bar.inc(1))?;
-            bar.suspend(|| progress.reports.iter().try_for_each(&mut *print))?;
-            reports.extend(progress.reports);
+            let subjects = subjects(&machines, case, &levels)?;
+            if !subjects.is_empty() {
+                bar.set_message(format!("[{number}/{}] {} {}", cases.len(), case.name(), case.ty));
+                let found = sweep(&Sweep::new(case, &subjects, self.plan(case)), checkpoint.as_mut(), &bar)?;
+                bar.suspend(|| found.iter().try_for_each(&mut *print))?;
+                reports.extend(found);
+            }
         }
+        checkpoint.into_iter().for_each(Checkpoint::finish);
         let places: Vec<String> = machines.iter().map(|machine| machine.name()).collect();
-        ensure!(machines.is_empty() || !reports.is_empty(), "none of that can be checked on {}", places.join(", "));
+        let missed = self.functions.iter().find(|&name| reports.iter().all(|report| report.setup.function != *name));
+        let what = missed.map_or("nothing".into(), |name| format!("no `{name}`"));
+        ensure!(missed.is_none() && !reports.is_empty(), "{} has {what} that can be checked", places.join(" with "));
         Ok(reports)
     }
 
@@ -122,17 +142,49 @@ impl Args {
         Ok(cases)
     }
 
-    fn plan(&self, case: &Case, subjects: &[Subject]) -> Plan {
+    fn plan(&self, case: &Case) -> Plan {
         // Where nothing is promised, there is nothing for a long sweep to prove.
-        let promised = subjects.iter().any(|subject| subject.contract.bound != Bound::None);
-        let exhaustive = self.exhaustive && (promised || !self.functions.is_empty());
+        let exhaustive = self.exhaustive && (case.builtin.limit != Limit::Native || !self.functions.is_empty());
         let samples = self.samples.unwrap_or(match (exhaustive, case.ty) {
             (false, _) => 100_000,
             (true, Primitive::Double) => 1_000_000,
             (true, _) => 100_000_000,
         });
-        Plan { exhaustive, samples, seed: self.seed, shard: self.shard.unwrap_or_default(), envelope: false }
+        Plan {
+            exhaustive,
+            samples,
+            seed: self.seed,
+            shard: self.shard.unwrap_or_default(),
+            envelope: self.plot.is_some(),
+        }
     }
+}
+
+/// What `machines` have for `case`, each once.
+fn subjects(machines: &[Box<dyn Machine>], case: &Case, levels: &[Accuracy]) -> Result<Vec<Subject>> {
+    let mut distinct: Vec<Subject> = Vec::new();
+    for machine in machines {
+        for subject in machine.subjects(case, levels)? {
+            if distinct.iter().all(|known| (&known.place, known.level) != (&subject.place, subject.level)) {
+                distinct.push(subject);
+            }
+        }
+    }
+    Ok(distinct)
+}
+
+fn sweep(sweep: &Sweep, mut checkpoint: Option<&mut Checkpoint>, bar: &ProgressBar) -> Result<Vec<Report>> {
+    let mut progress = checkpoint.as_ref().map_or_else(|| sweep.start(), |saved| saved.resume(sweep.start()));
+    bar.set_length(sweep.steps());
+    bar.set_position(progress.steps);
+    bar.reset_eta();
+    while progress.steps < sweep.steps() {
+        sweep.advance(&mut progress, checkpoint::INTERVAL, &|| bar.inc(1))?;
+        if let Some(checkpoint) = &mut checkpoint {
+            checkpoint.record(&progress)?;
+        }
+    }
+    Ok(progress.reports)
 }
 
 const WITH_MPFR: &str = "for true values, build kernlib with `--features mpfr`";
