@@ -4,7 +4,7 @@ use super::exp::{Exponential, Reduced, exp2_normal};
 use super::fitted::{erf::*, exp::EXP};
 use super::kit::*;
 use crate::{Accuracy, Builtin, Limit, floats};
-use kernlib_ir::trace::*;
+use kernlib_ir::{Estimate, trace::*};
 
 pub fn builtins() -> Vec<Builtin> {
     let limit = Limit::Ulp([4.0, 16.0, 16.0]);
@@ -14,18 +14,28 @@ pub fn builtins() -> Vec<Builtin> {
     ]
 }
 
-/// An odd polynomial near zero. Beyond, 1 − erfc, whose logarithm is nearly a parabola.
 fn erf<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
-    let [start, erfc_at_start] =
-        [ERF_TAIL_START, ERFC_AT_TAIL_START].map(|at| at[usize::from(level != Accuracy::Fast)]);
-    let end = by_format::<F, _>(ERF_SATURATES[0], ERF_SATURATES[1]);
-    let beyond = magnitude_up_to(x, end) - start;
-    let decay = exp2_normal(beyond * ERF_TAIL.at(beyond, level), level);
-    let tail = decay.mad(-erfc_at_start, 1.0).copysign(x);
-    // The polynomial is the one that keeps a NaN.
+    let a = magnitude_limited_to(x, by_format::<F, _>(ERF_SATURATES[0], ERF_SATURATES[1]));
+    let has_exp2 = profile().estimates.correct_bits(Estimate::Exp2, F::FORMAT).is_some();
+    if level == Accuracy::Fast && !has_exp2 {
+        return erf_by_decay(a).copysign(x);
+    }
     let near_zero =
         if profile().fma { erf_near_zero(x, level) } else { without_underflow(x, |x| erf_near_zero(x, level)) };
-    x.abs().at_least(start).select(tail, near_zero)
+    let [start, erfc_at_start] =
+        [ERF_TAIL_START, ERFC_AT_TAIL_START].map(|at| at[usize::from(level != Accuracy::Fast)]);
+    let beyond = a - start;
+    let tail = exp2_normal(beyond * ERF_TAIL.at(beyond, level), level).mad(-erfc_at_start, 1.0);
+    a.at_least(start).select(tail.copysign(x), near_zero)
+}
+
+/// 1 − 2^z, where z = log₂ erfc a is nearly a parabola. With z = k + r, that is (1 − 2^k) − 2^k·(2^r − 1).
+fn erf_by_decay<F: Float>(a: Val<F>) -> Val<F> {
+    let [p, q] = [DECAY_NUMERATOR, DECAY_DENOMINATOR].map(|fit| fit.at(a, Accuracy::Fast));
+    let rate = a.mad(rough_quotient(p, q), DECAY_AT_ZERO[0]);
+    let k = Rounded::product(a, rate, 0);
+    let (r, power) = (a.mad(rate, -k.value), k.scale_normal(Val::new(1.0)));
+    (-power * r).mad(EXP2M1.at(r, Accuracy::Fast), 1.0 - power)
 }
 
 fn erf_near_zero<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
@@ -44,7 +54,9 @@ fn erf_near_zero<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
 /// By Laplace's continued fraction, erfc a = (e^−a² / √π) / (a + ½/(a + 1/(a + …))). A fitted quotient stands in for all
 /// but its first terms, which damp the quotient's rounding errors.
 fn erfc<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
-    let a = limited_to(x.abs(), by_format::<F, _>(ERFC_VANISHES[0], ERFC_VANISHES[1]));
+    // Without fusing, single words lose too much for any level.
+    let level = if profile().fma { level } else { Accuracy::Precise };
+    let a = magnitude_limited_to(x, by_format::<F, _>(ERFC_VANISHES[0], ERFC_VANISHES[1]));
     let (p, q) = (ERFC_NUMERATOR.coefficients::<F>(level), ERFC_DENOMINATOR.at(a, level));
     let log_root_pi = short_pair::<F>(LN_ROOT_PI);
     let exponent = Pair::mad(-a, a, -log_root_pi[0]).plus_low(Val::new(-log_root_pi[1]));
@@ -62,7 +74,7 @@ fn erfc<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
         let denominator = Pair::mad(a, v.hi, 0.5).plus_low_product(a, v.lo);
         gaussian.k.scale_down((gaussian.unrounded.normalised() * v / denominator).value())
     };
-    x.below(0.0).select(2.0 - upper_tail, upper_tail)
+    x.sign_bit().select(2.0 - upper_tail, upper_tail)
 }
 
 /// A constant below 1 in two pieces. The first is so short that its difference from any number here is exact.

@@ -15,9 +15,10 @@ pub struct Rounded<F: Float> {
 
 impl<F: Float> Rounded<F> {
     /// x·factor, rounded to a multiple of 2^-fraction_bits.
-    pub fn product(x: Val<F>, factor: f64, fraction_bits: i64) -> Self {
+    pub fn product(x: Val<F>, factor: impl Operand<F>, fraction_bits: i64) -> Self {
+        let is_one = factor.val().erase().constant_bits() == Some(F::bits_of(1.0) as u64);
         let shift = 1.5 * power_of_two(F::FRACTION_BITS - fraction_bits);
-        let shifted = if factor == 1.0 { x + shift } else { x.mad(factor, shift) };
+        let shifted = if is_one { x + shift } else { x.mad(factor, shift) };
         Self { value: shifted - shift, bits: shifted.bits(), fraction_bits }
     }
 

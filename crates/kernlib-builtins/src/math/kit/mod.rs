@@ -33,12 +33,6 @@ pub fn magnitude_below<F: Float>(x: Val<F>, limit: f64) -> Val<bool> {
     }
 }
 
-/// |x|, but no more than about `limit`. A NaN is not kept.
-pub fn magnitude_up_to<F: Float>(x: Val<F>, limit: f64) -> Val<F> {
-    let Some(word) = upper_word(x.abs()) else { return x.abs().min(limit) };
-    (word.min(F::bits_of(limit) >> 32).cast::<F::Unsigned>() << 32 | x.bits() & u32::GREATEST).reinterpret()
-}
-
 /// Whether x is positive, finite and neither zero nor subnormal.
 pub fn is_positive_normal<F: Float>(x: Val<F>) -> Val<bool> {
     is_within(x, F::MIN_NORMAL, f64::INFINITY)
@@ -74,6 +68,12 @@ pub fn negate_if_bit<F: Float>(x: Val<F>, bits: Val<F::Unsigned>, bit: i64) -> V
 pub fn limited_to<F: Float>(x: Val<F>, limit: f64) -> Val<F> {
     let limit = Val::new(limit);
     limit.below(x).select(limit, x)
+}
+
+/// The lesser of |x| and `limit`, or a NaN if x is one.
+pub fn magnitude_limited_to<F: Float>(x: Val<F>, limit: f64) -> Val<F> {
+    // A GPU takes the magnitude of a double for free only as an operand of arithmetic.
+    if upper_word(x).is_some() { x.abs().above(limit).select(limit, x).abs() } else { limited_to(x.abs(), limit) }
 }
 
 /// f(x) for a function that is linear near zero. A tiny x is magnified first, so that no low word underflows.
