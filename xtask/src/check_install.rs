@@ -49,7 +49,7 @@ impl Args {
 
 /// Unpacks each published crate into a folder of its name, and has cargo take those in place of the registry's.
 fn unpack_crates(checkout: &Path, scratch: &Path) -> Result<()> {
-    let package = ["package", "--workspace", "--no-verify", "--target-dir", "target"];
+    let package = ["package", "--workspace", "--target-dir", "target"];
     run(cargo().current_dir(checkout).args(package))?;
     let mut patches = "[patch.crates-io]\n".to_owned();
     let ending = concat!("-", env!("CARGO_PKG_VERSION"), ".crate");

@@ -6,7 +6,7 @@
 use super::job::{Input, Job, Workload, encode};
 use crate::set::{FUNCTIONS, Function, uniform};
 use kernlib_ir::{Format, Primitive};
-use kernlib_run::Grid;
+use kernlib_run::{Grid, Source};
 
 const WORK_ITEMS: usize = 1 << 22;
 const CALLS: usize = 256;
@@ -25,10 +25,11 @@ pub fn jobs(unroll: u32) -> impl Iterator<Item = Job> {
         FUNCTIONS.iter().map(move |function| {
             let kernel = format!("{}_{ty}", function.name);
             let source = |head, global, id| source(function, ty, unroll, &format!("{head} void {kernel}"), global, id);
+            let opencl = Source::opencl_c(source("kernel", "global ", "get_global_id(0)"));
             Job {
                 name: function.name,
                 table,
-                opencl: source("kernel", "global ", "get_global_id(0)"),
+                opencl: Box::new(move || Ok(opencl.clone())),
                 cuda: source("extern \"C\" __global__", "", "blockIdx.x * blockDim.x + threadIdx.x"),
                 kernel,
                 workload: Box::new(move || workload(function, format)),

@@ -3,25 +3,24 @@
 use super::job::{Input, Job, Workload, encode};
 use crate::set::uniform;
 use kernlib_ir::Format::Single;
-use kernlib_run::Grid;
+use kernlib_run::{Grid, Source};
+use kernlib_testkit::root;
 use std::ops::Range;
 
-/// The two sources of an example, and the function of its name.
-macro_rules! example {
-    ($name:ident) => {
-        Job {
-            name: stringify!($name),
-            kernel: stringify!($name).to_owned(),
-            table: "Whole kernels, billions of options, pairs of bodies or logits a second",
-            opencl: include_str!(concat!("../../../../examples/", stringify!($name), ".cl")).to_owned(),
-            cuda: include_str!(concat!(stringify!($name), ".cu")).to_owned(),
-            workload: Box::new($name),
-        }
-    };
-}
-
 pub fn jobs() -> [Job; 3] {
-    [example!(black_scholes), example!(nbody), example!(softmax)]
+    let job = |name: &'static str, cuda: &str, workload: fn() -> Workload| Job {
+        name,
+        kernel: name.to_owned(),
+        table: "Whole kernels, billions of options, pairs of bodies or logits a second",
+        opencl: Box::new(move || Source::read(&root().join(format!("examples/{name}.cl")))),
+        cuda: cuda.to_owned(),
+        workload: Box::new(workload),
+    };
+    [
+        job("black_scholes", include_str!("black_scholes.cu"), black_scholes),
+        job("nbody", include_str!("nbody.cu"), nbody),
+        job("softmax", include_str!("softmax.cu"), softmax),
+    ]
 }
 
 fn black_scholes() -> Workload {

@@ -1,7 +1,7 @@
 //! One kernel of the race, in both languages, with its arguments.
 
 use kernlib_ir::Format;
-use kernlib_run::Grid;
+use kernlib_run::{Grid, Source};
 use std::path::{Path, PathBuf};
 
 pub struct Job {
@@ -11,7 +11,8 @@ pub struct Job {
     pub kernel: String,
     /// The title of its table.
     pub table: &'static str,
-    pub opencl: String,
+    /// Only preparing needs this, so the machine with the GPU needs no checkout.
+    pub opencl: Box<dyn Fn() -> kernlib_run::Result<Source> + Send + Sync>,
     pub cuda: String,
     /// Makes the arguments, which only measuring needs.
     pub workload: Box<dyn Fn() -> Workload + Send + Sync>,

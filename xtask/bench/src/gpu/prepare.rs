@@ -3,15 +3,15 @@
 use super::{CONTESTANTS, Job};
 use anyhow::Result;
 use kernlib_libclc::files::Batch;
-use kernlib_run::{Accuracy, Clang, Compiler, Error, Source, cuda_target};
+use kernlib_run::{Accuracy, Clang, Compiler, Error, cuda_target};
 use kernlib_testkit::package;
 use rayon::prelude::*;
 use std::path::Path;
-use xtask::packages::{LIBCLC, NVCC};
+use xtask::packages::{LIBCLC, NVCC, Package};
 
 /// Writes each contestant's PTX for each job, and the CUDA source.
 pub fn prepare(jobs: &[Job], folder: &Path, gpu: &str) -> Result<()> {
-    xtask::setup::install(&[xtask::packages::Package::Apt("clang-22"), LIBCLC, NVCC])?;
+    xtask::setup::install(&[Package::Apt("clang-22"), LIBCLC, NVCC])?;
     // libclc's bitcode is for this release only.
     let clang = Clang::at("clang-22")?;
     // libclc takes a few functions from libdevice.
@@ -26,7 +26,7 @@ pub fn prepare(jobs: &[Job], folder: &Path, gpu: &str) -> Result<()> {
     ];
 
     let compile = |job: &Job| -> Result<Vec<String>, Error> {
-        let source = Source::opencl_c(&job.opencl);
+        let source = (job.opencl)()?;
         compilers.iter().map(|compiler| compiler.ptx(&source)).collect()
     };
     let mut files = Batch::default();
