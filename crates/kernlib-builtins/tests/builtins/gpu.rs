@@ -1,0 +1,193 @@
+//! Runs the checks on an NVIDIA GPU, through clang and the library that `kernlib build` writes.
+//!
+//! If `KERNLIB_PTX` names a folder, PTX is kept there and taken from there, so the GPU's host needs no clang.
+
+use crate::subject::{LOCAL_BYTES, PRIVATE_BYTES, Subject, fingerprint, shape, space};
+use kernlib_builtins::{Accuracy, Chapter, ClType, Object, Overload, OverloadBody, Platform};
+use kernlib_ir::interpret::NdRange;
+use kernlib_ir::{AddressSpace, Primitive};
+use kernlib_run::{Arg, Clang, Compiler, Device, Gpu, Grid, Program, Source, cuda_target};
+use rayon::prelude::*;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::LazyLock;
+use std::{env, fs, path::Path};
+
+const KERNELS_PER_PROGRAM: usize = 100;
+const CONTENTION: &str = include_str!("contention.cl");
+
+#[test]
+#[ignore = "takes a minute, and only prepares the tests that need a GPU"]
+fn every_kernel_compiles_to_ptx() {
+    let sources = chosen().chunks(KERNELS_PER_PROGRAM).map(source).chain([CONTENTION.to_owned()]).collect::<Vec<_>>();
+    sources.par_iter().for_each(|source| assert!(!ptx(source).contains(".extern .func"), "a builtin is not defined"));
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn builtins_give_the_right_values_on_a_gpu() {
+    let (gpu, chosen) = (Gpu::open().unwrap(), chosen());
+    let failures_among = |overloads: &[(Chapter, Overload)]| {
+        let program = load(&gpu, &source(overloads));
+        let fails = |(index, (chapter, overload)): &(usize, &(Chapter, Overload))| {
+            let launch =
+                |range: &NdRange, buffers: &mut [Vec<u8>]| launch(&program, &format!("test{index}"), range, buffers);
+            let subject = Subject {
+                overload,
+                platform: platform(),
+                thorough: true,
+                sub_group: 32,
+                any_range: false,
+                launch: &launch,
+            };
+            catch_unwind(AssertUnwindSafe(|| crate::check(*chapter, &subject))).is_err()
+        };
+        overloads.iter().enumerate().filter(fails).count()
+    };
+    let failures: usize = chosen.par_chunks(KERNELS_PER_PROGRAM).map(failures_among).sum();
+    println!("{} overloads ran on {}", chosen.len(), gpu.name());
+    assert_eq!(failures, 0);
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn synchronisation_holds_under_contention_on_a_gpu() {
+    const GROUPS: u64 = 300;
+    let program = load(&Gpu::open().unwrap(), CONTENTION);
+    for kernel in program.kernels() {
+        for size in [1, 33, 95, 250, 1001] {
+            let mut buffers = [vec![0; 8], vec![0; 4 * (GROUPS * size) as usize + 16]];
+            launch(&program, &kernel.name, &NdRange::linear(GROUPS * size, size), &mut buffers);
+            let [finished, wrong]: [u32; 2] = bytemuck::pod_read_unaligned(&buffers[0]);
+            assert_eq!((u64::from(finished), wrong), (GROUPS * size, 0), "{} in groups of {size}", kernel.name);
+        }
+    }
+}
+
+fn platform() -> Platform {
+    cuda_target().platform()
+}
+
+/// Every scalar form, and a sample of the long lists of widths, spaces and orders.
+fn chosen() -> Vec<(Chapter, Overload<'static>)> {
+    let mut all = Vec::new();
+    for chapter in Chapter::ALL.into_iter().filter(|&chapter| chapter != Chapter::Math) {
+        for builtin in chapter.builtins() {
+            let overloads = builtin.overloads(&platform());
+            let share = match chapter {
+                Chapter::Conversion => 32,
+                _ if builtin.definitions.is_empty() => overloads.len().div_ceil(24).min(4),
+                _ => 8,
+            };
+            let is_chosen = |overload: &Overload| {
+                matches!(overload.body, OverloadBody::Lanewise { lanes: 1, .. })
+                    || fingerprint(overload.to_string()).is_multiple_of(share as u64)
+            };
+            all.extend(overloads.into_iter().filter(is_chosen).map(|overload| (chapter, overload)));
+        }
+    }
+    all
+}
+
+fn ptx(source: &str) -> String {
+    static COMPILER: LazyLock<Compiler> =
+        LazyLock::new(|| Compiler::new(Clang::find().unwrap(), cuda_target(), Some("sm_90"), Accuracy::Fast).unwrap());
+    let file =
+        env::var_os("KERNLIB_PTX").map(|folder| Path::new(&folder).join(format!("{:x}.ptx", fingerprint(source))));
+    if let Some(file) = file.as_ref().filter(|file| file.exists()) {
+        return fs::read_to_string(file).unwrap();
+    }
+    let source = Source::opencl_c(source).with_options(["-cl-std=CL3.0", "-Xclang", "-cl-ext=+all"]);
+    let ptx = COMPILER.ptx(&source).unwrap_or_else(|error| panic!("{error}"));
+    file.inspect(|file| fs::write(file, &ptx).unwrap());
+    ptx
+}
+
+fn load(gpu: &Gpu, source: &str) -> Program {
+    gpu.load(&Source::Ptx(ptx(source)), Accuracy::Fast).unwrap()
+}
+
+fn launch(program: &Program, kernel: &str, range: &NdRange, buffers: &mut [Vec<u8>]) {
+    let used = |sizes: [u64; 3]| sizes.map(|size| size as usize)[..range.dimensions as usize].to_vec();
+    let grid = Grid::new(&used(range.global), Some(&used(range.local))).unwrap();
+    let mut args: Vec<Arg> = buffers.iter_mut().map(|bytes| Arg::InOut(bytes)).collect();
+    program.launch(kernel, &grid, &mut args).unwrap();
+}
+
+/// The kernels that [`crate::subject`] describes. A declaration hides clang's own of that name, so all are written out.
+fn source(overloads: &[(Chapter, Overload)]) -> String {
+    let helpers = ["get_global_linear_id", "get_local_id", "get_local_size", "barrier", "wait_group_events"];
+    let helpers = helpers.map(|name| kernlib_builtins::find(name).unwrap().overloads(&platform())).concat();
+    let declared = helpers.iter().chain(overloads.iter().map(|(_, overload)| overload));
+    let mut text = String::from("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n");
+    text.extend(declared.map(|overload| format!("__attribute__((overloadable, convergent)) {overload};\n")));
+    text += "__attribute__((noinline)) static void copy(uchar *to, const uchar *from, ulong bytes, ulong first, ulong step) {
+        for (ulong at = first; at < bytes; at += step) to[at] = from[at];
+    }\n";
+    text.extend(overloads.iter().enumerate().map(|(index, (_, overload))| kernel(index, overload)));
+    text
+}
+
+fn kernel(number: usize, overload: &Overload) -> String {
+    const BARRIER: &str = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);";
+    const SHARE: &str = "get_local_id(0), get_local_size(0)";
+    let is_async = overload.result == Some(ClType::EVENT);
+    let (mut params, mut before, mut after, mut args) = (String::new(), String::new(), String::new(), Vec::new());
+    for (i, &ty) in overload.params.iter().enumerate() {
+        let Some(space) = space(ty) else {
+            params += &if ty == ClType::EVENT { String::new() } else { format!("global ulong *a{i}, ") };
+            args.push(value(ty, &format!("a{i}")));
+            continue;
+        };
+        params += &format!(
+            "{} uchar *a{i}, global ulong *layout{i}, ",
+            if space == AddressSpace::Constant { "constant" } else { "global" }
+        );
+        let (own, size) = (format!("item * layout{i}[1]"), format!("layout{i}[0]"));
+        args.push(match space {
+            AddressSpace::Local => {
+                before += &format!("local uchar m{i}[{LOCAL_BYTES}] __attribute__((aligned(128))); copy(m{i}, a{i}, {size}, {SHARE}); {BARRIER}");
+                // After a copy, waiting for its event must be enough.
+                after += &format!("{} copy(a{i}, m{i}, {size}, {SHARE});", if is_async { "" } else { BARRIER });
+                format!("({ty})(m{i} + {own})")
+            }
+            AddressSpace::Private => {
+                let size = format!("layout{i}[1] ? layout{i}[1] : {size}");
+                before += &format!("uchar m{i}[{PRIVATE_BYTES}] __attribute__((aligned(128))); copy(m{i}, a{i} + {own}, {size}, 0, 1);");
+                after += &format!("copy(a{i} + {own}, m{i}, {size}, 0, 1);");
+                format!("({ty})m{i}")
+            }
+            _ => format!("({ty})(a{i} + {own})"),
+        });
+    }
+    let call = format!("{}({})", overload.name, args.join(", "));
+    let call = match overload.result {
+        None => format!("{call};"),
+        Some(ty) if is_async => format!("{ty} event = {call}; wait_group_events(1, &event);"),
+        Some(ty) => {
+            let (element, lanes) = shape(ty, &platform());
+            let lane = |lane| if lanes == 1 { "result".to_owned() } else { format!("result.s{lane:x}") };
+            let bits = if element == Primitive::Bool { String::new() } else { format!("as_{}", bits_type(element)) };
+            let stores = (0..lanes).map(|at| format!("out[item * {lanes} + {at}] = {bits}({});", lane(at)));
+            format!("{ty} result = {call}; {}", stores.collect::<String>())
+        }
+    };
+    format!(
+        "kernel void test{number}({params}global ulong *out) {{ size_t item = get_global_linear_id(); {before} {call} {after} }}\n"
+    )
+}
+
+/// This work-item's value of type `ty` in `buffer`.
+fn value(ty: ClType, buffer: &str) -> String {
+    match ty {
+        ClType::EVENT => "(event_t)0".to_owned(),
+        ClType::Value(Object::Lanes(element, lanes)) => {
+            let lane = |lane| format!("as_{element}(({}){buffer}[item * {lanes} + {lane}])", bits_type(element));
+            format!("({ty})({})", (0..lanes).map(lane).collect::<Vec<_>>().join(", "))
+        }
+        _ => format!("({ty}){buffer}[item]"),
+    }
+}
+
+fn bits_type(element: Primitive) -> &'static str {
+    ["uchar", "ushort", "uint", "ulong"][(element.bits() / 8).ilog2() as usize]
+}
