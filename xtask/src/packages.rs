@@ -38,6 +38,7 @@ pub const FOR_TESTS: &[Package] = &[
     Apt("make"),
     Apt("mesa-opencl-icd"),
     Apt("piglit"),
+    Apt("pkgconf"),
     Apt("python3-numpy"),
     Apt("spirv-tools"),
     Conda { name: "spirv-tools", version: "2026.4" },

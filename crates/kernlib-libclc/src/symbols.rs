@@ -127,6 +127,8 @@ impl Target {
         match (self.family, chapter) {
             (Family::Nvidia | Family::Gcn, _) => true,
             (Family::Mesa, _) => chapter == Chapter::LoadStore || mesa::defines(name),
+            // A fence would do nothing there.
+            (Family::R600, Chapter::Synchronization) => !name.ends_with("_fence"),
             (Family::R600, _) => !matches!(chapter, Chapter::SubGroup | Chapter::Collective),
             (_, Chapter::Math) => !VULKAN_MATH.contains(&name) && !name.starts_with("native_"),
             (_, Chapter::Geometric) => matches!(name, "distance" | "length"),

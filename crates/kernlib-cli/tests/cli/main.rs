@@ -5,6 +5,8 @@ mod run;
 
 use std::fs;
 use std::path::PathBuf;
+mod libclc;
+
 use std::process::Command;
 
 /// The command with the blank-separated `args`.

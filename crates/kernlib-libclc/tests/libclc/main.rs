@@ -1,0 +1,9 @@
+//! The libraries in the hands of their real clients.
+
+mod calls;
+mod clang;
+mod exports;
+mod host;
+mod kernels;
+mod link;
+mod signatures;
