@@ -1,14 +1,27 @@
 //! R600's intrinsics, and its way of describing a grid, which GCN inherited.
 
 use super::emitter::{Emitter, I32};
-use kernlib_ir::{AddressSpace, Binary, Flags, Inst, Op, Query, Relations, Type, Unary, Value};
+use kernlib_ir::trace::Kind;
+use kernlib_ir::{AddressSpace, Binary, Cast, Comparison, Flags, Inst, Op, Query, Relations, Type, Unary, Value};
 
 /// Where R600 keeps a kernel's arguments.
 const ARGUMENT_SPACE: AddressSpace = AddressSpace::Numbered(7);
 
 /// What stands for `inst`, whose result has type `ty`, if the common expansion would not do.
 pub(super) fn expand(e: &mut Emitter, inst: &Inst, ty: Type) -> Option<Value> {
+    // These releases merge tests of a float into `llvm.is.fpclass`, which their back end cannot select.
+    let invents_class_tests = e.since(17) && !e.since(21);
     let answer = match inst.op {
+        Op::Compare(Comparison::Float(_)) if invents_class_tests && e.ty(inst.args[1]) == f32::TYPE => {
+            let limit = e.values.bits(inst.args[1]).map(|bits| e.constant(I32, bits))?;
+            let limit = disguised(e, limit);
+            let limit = e.cast(Cast::Bits, limit, f32::TYPE);
+            e.plain(inst.op.clone(), inst.flags, &[inst.args[0], limit], ty)
+        }
+        Op::Cast(Cast::Bits) if invents_class_tests && e.ty(inst.args[0]) == f32::TYPE && ty == I32 => {
+            let bits = e.plain(inst.op.clone(), inst.flags, &inst.args, ty);
+            disguised(e, bits)
+        }
         Op::Binary(Binary::FDiv) => return Some(divide(e, inst.args[0], inst.args[1], ty)),
         Op::Query(Query::LocalId(dimension)) => e.grid_register("r600.read.tidig", dimension),
         Op::Query(Query::GroupId(dimension)) => e.grid_register("r600.read.tgid", dimension),
@@ -51,4 +64,11 @@ fn divide(e: &mut Emitter, x: Value, y: Value, ty: Type) -> Value {
     let scale = e.select(huge, quarter, one);
     let scaled = [x, y].map(|operand| e.binary(Binary::FMul, operand, scale));
     e.plain(Op::Binary(Binary::FDiv), Flags::empty(), &scaled, ty)
+}
+
+/// `bits`, mixed with the sign of the work-group's size. Only the back end knows that this is zero.
+fn disguised(e: &mut Emitter, bits: Value) -> Value {
+    let size = e.apply(Op::Query(Query::LocalSize(0)), &[], I32);
+    let zero = e.binary_with(Binary::SShr, size, 31);
+    e.binary(Binary::Xor, bits, zero)
 }
