@@ -2,6 +2,7 @@
 //! checked against each other.
 
 mod gpu;
+mod link;
 mod report;
 mod set;
 
@@ -12,10 +13,12 @@ use clap::Parser;
 #[command(bin_name = "cargo xtask bench")]
 enum Race {
     Gpu(gpu::Args),
+    Link(link::Args),
 }
 
 fn main() -> anyhow::Result<()> {
     match Race::parse() {
         Race::Gpu(args) => args.run(),
+        Race::Link(args) => args.run(),
     }
 }
