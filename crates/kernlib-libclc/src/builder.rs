@@ -3,12 +3,12 @@
 //! Each definition is traced once, as a function of one lane. Every width and pointer form of it is a wrapper of calls.
 
 use kernlib_builtins::{Accuracy, ClType, Definition, Object, Overload, OverloadBody, Platform};
-use kernlib_ir::trace::{Dyn, Val, emit, if_else, trace, with_profile};
+use kernlib_ir::trace::{Dyn, Kind, Val, emit, if_else, trace, with_profile};
 use kernlib_ir::{
     Attribute, Attributes, Flags, Function, FunctionId, Inst, Linkage, Module, Op, Primitive, Profile, Tree, Type,
 };
 use rustc_hash::FxHashMap;
-use std::ptr;
+use std::cell::RefCell;
 
 /// A function of more instructions than this is not forced into each lane of a vector. LLVM weighs it instead.
 const SMALL_FUNCTION: usize = 32;
@@ -19,17 +19,19 @@ pub(crate) struct Builder<'m> {
     level: Accuracy,
     /// Whether the kernel that the code is linked into may flush subnormals although the platform keeps them.
     may_flush: bool,
-    /// The function for each definition and width class: `true` serves the lanes of vectors.
-    lanes: FxHashMap<(*const Definition, bool), FunctionId>,
+    /// The function for each definition, by its id, at each level.
+    lanes: FxHashMap<(usize, Accuracy), FunctionId>,
+    /// What vectors call in place of each of those.
+    unforced: FxHashMap<FunctionId, FunctionId>,
 }
 
 impl<'m> Builder<'m> {
     pub(crate) fn new(module: &'m mut Module, platform: Platform, level: Accuracy, may_flush: bool) -> Self {
-        Self { module, platform, level, may_flush, lanes: FxHashMap::default() }
+        Self { module, platform, level, may_flush, lanes: FxHashMap::default(), unforced: FxHashMap::default() }
     }
 
     /// Adds `overload` as an internal function called `symbol`.
-    pub(crate) fn add(&mut self, overload: &Overload<'static>, symbol: &str) -> FunctionId {
+    pub(crate) fn add(&mut self, overload: &Overload, symbol: &str) -> FunctionId {
         let id = match self.lane_function_that_is(overload) {
             Some(id) => id,
             None => {
@@ -54,75 +56,91 @@ impl<'m> Builder<'m> {
     }
 
     /// `overload` as an internal function without a name. What it calls is added to the module.
-    pub(crate) fn define(&mut self, overload: &Overload<'static>) -> Function {
-        let params = overload.signature(&self.platform).params;
-        let level = self.level;
-        match overload.body {
-            OverloadBody::Lanewise { definition, lanes } => {
-                let lane = self.lane_function(definition, lanes > 1);
-                let record = |args: &[Dyn]| overload.record(args, |_, args| call(self.module, lane, args));
-                let forced = self.module.functions[lane].attributes.function.contains(&Attribute::AlwaysInline);
-                internal(trace(self.platform.profile, &params, record), forced)
-            }
-            OverloadBody::Whole(_) => {
-                let is_float = |ty: &ClType| matches!(ty, ClType::Value(Object::Lanes(Primitive::Float, _)));
-                let uses_float = overload.params.iter().chain(&overload.result).any(is_float);
-                let record = |args: &[Dyn]| overload.record(args, |definition, args| definition.call(args, level));
-                internal(self.trace_modes(&params, uses_float, record), true)
-            }
-        }
+    pub(crate) fn define(&mut self, overload: &Overload) -> Function {
+        let signature = overload.signature(&self.platform);
+        let types = || signature.params.iter().chain(&signature.results);
+        let (level, on_vectors) = (self.level, types().any(|ty| ty.lanes() > 1));
+        // A wrapper only moves lanes, so it is the same in every mode.
+        let computes_floats =
+            matches!(overload.body, OverloadBody::Whole(_)) && types().any(|ty| ty.scalar() == f32::TYPE.scalar());
+        let mut force_inline = true;
+        let tree = self.trace_modes(&signature.params, computes_floats, |builder, args| {
+            overload.record(args, |definition, args| {
+                let scalar = builder.lane_function(definition, level);
+                let callee = if on_vectors { builder.unforced(scalar) } else { scalar };
+                force_inline &= callee == scalar;
+                call(builder.module, callee, args)
+            })
+        });
+        internal(tree, force_inline)
     }
 
     /// The function of one lane, if `overload` would do nothing but call it, and no other overload has taken it.
-    fn lane_function_that_is(&mut self, overload: &Overload<'static>) -> Option<FunctionId> {
+    fn lane_function_that_is(&mut self, overload: &Overload) -> Option<FunctionId> {
         let OverloadBody::Lanewise { definition, lanes: 1 } = overload.body else { return None };
-        let id = self.lane_function(definition, false);
+        let id = self.lane_function(definition, self.level);
         let function = &self.module.functions[id];
         (function.name == lane_name(id) && function.signature == overload.signature(&self.platform)).then_some(id)
     }
 
-    fn lane_function(&mut self, definition: &'static Definition, for_vectors: bool) -> FunctionId {
-        if let Some(&known) = self.lanes.get(&(ptr::from_ref(definition), for_vectors)) {
+    fn lane_function(&mut self, definition: &Definition, level: Accuracy) -> FunctionId {
+        if let Some(&known) = self.lanes.get(&(definition.id(), level)) {
             return known;
         }
+        let params: Vec<Type> = definition.params.iter().map(|param| param.scalar().into()).collect();
+        let computes_floats = definition.params.iter().chain(&definition.results).any(|ty| ty.format().is_some());
+        let tree = self.trace_modes(&params, computes_floats, |builder, args| {
+            definition.call_with(args, level, |float, args| {
+                let float = builder.lane_function(float, Accuracy::Fast);
+                call(builder.module, float, args)
+            })
+        });
         let name = lane_name(self.module.functions.next_key());
-        let id = if for_vectors {
-            self.unforced(definition)
-        } else {
-            let params: Vec<Type> = definition.params.iter().map(|param| param.scalar().into()).collect();
-            let uses_float = definition.params.iter().chain(&definition.results).any(|ty| ty.format().is_some());
-            let tree = self.trace_modes(&params, uses_float, |args| definition.call(args, self.level));
-            self.module.functions.push(Function { name, ..internal(tree, true) })
-        };
-        self.lanes.insert((ptr::from_ref(definition), for_vectors), id);
+        let id = self.module.functions.push(Function { name, ..internal(tree, true) });
+        self.lanes.insert((definition.id(), level), id);
         id
     }
 
-    /// The function of one lane if it is small, and otherwise a caller of it that need not be inlined.
-    fn unforced(&mut self, definition: &'static Definition) -> FunctionId {
-        let scalar = self.lane_function(definition, false);
-        if instructions(&self.module.functions[scalar]).nth(SMALL_FUNCTION).is_none() {
-            return scalar;
+    /// The function `scalar` if it is small, and otherwise a caller of it that need not be inlined.
+    fn unforced(&mut self, scalar: FunctionId) -> FunctionId {
+        if let Some(&known) = self.unforced.get(&scalar) {
+            return known;
         }
-        let caller = self.add_forwarder(scalar, &lane_name(self.module.functions.next_key()));
-        self.module.functions[caller].attributes.function = vec![Attribute::InlineHint, Attribute::NoUnwind];
+        let mut caller = scalar;
+        if inlined_size(self.module, scalar) > SMALL_FUNCTION {
+            caller = self.add_forwarder(scalar, &lane_name(self.module.functions.next_key()));
+            self.module.functions[caller].attributes.function = vec![Attribute::InlineHint, Attribute::NoUnwind];
+        }
+        self.unforced.insert(scalar, caller);
         caller
     }
 
     /// Traces `record`. If its code depends on whether subnormals are flushed and the kernel decides that, it holds
     /// both forms behind a test that LLVM folds once it knows the kernel's mode.
-    fn trace_modes(&self, params: &[Type], uses_float: bool, record: impl Fn(&[Dyn]) -> Vec<Dyn>) -> Tree {
+    fn trace_modes(
+        &mut self,
+        params: &[Type],
+        computes_floats: bool,
+        mut record: impl FnMut(&mut Self, &[Dyn]) -> Vec<Dyn>,
+    ) -> Tree {
         let keeping = self.platform.profile;
         let flushing = Profile { subnormals: false, ..keeping };
-        let tree = trace(keeping, params, &record);
-        if !(self.may_flush && uses_float) || tree == trace(flushing, params, &record) {
+        let tree = trace(keeping, params, |args| record(self, args));
+        if !(self.may_flush && computes_floats) || tree == trace(flushing, params, |args| record(self, args)) {
             return tree;
         }
+        let record = RefCell::new(|args: &[Dyn]| record(self, args));
         trace(keeping, params, |args| {
+            let arm = |profile| with_profile(profile, || record.borrow_mut()(args));
             let keeps_subnormals = Val::<f32>::with_bits(1).differs(0.0);
-            if_else(keeps_subnormals, || record(args), || with_profile(flushing, || record(args)))
+            if_else(keeps_subnormals, || arm(keeping), || arm(flushing))
         })
     }
+}
+
+fn inlined_size(module: &Module, function: FunctionId) -> usize {
+    let size = |inst: &Inst| if let Op::Call(callee) = inst.op { inlined_size(module, callee) } else { 1 };
+    instructions(&module.functions[function]).map(size).sum()
 }
 
 fn lane_name(id: FunctionId) -> String {

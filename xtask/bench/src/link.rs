@@ -7,7 +7,7 @@ use kernlib_testkit::{package, root, tool};
 use std::io::{self, Write};
 use std::path::Path;
 use std::time::{Duration, Instant};
-use xtask::packages::Package;
+use xtask::packages::{LIBCLC, Package};
 
 /// Each target with the flags for one of its GPUs.
 const TARGETS: [(&str, &[&str]); 4] = [
@@ -31,7 +31,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        xtask::setup::install(&[Package::Apt("clang-22"), Package::Unpacked("libclc-22")])?;
+        xtask::setup::install(&[Package::Apt("clang-22"), LIBCLC])?;
         let mut out = io::stdout();
         writeln!(out, "| Target | Stage | libclc 22, ms | kernlib, ms | Ratio |\n| --- | --- | ---: | ---: | ---: |")?;
         for (name, gpu_flags) in TARGETS {

@@ -37,7 +37,7 @@ fn scalar_forms(builtin: &'static Builtin, profile: Profile) -> Vec<(Overload<'s
         _ => None,
     };
     let mut forms: Vec<_> = builtin.overloads(&Platform::full(profile)).into_iter().filter_map(scalar).collect();
-    forms.dedup_by_key(|(_, definition)| std::ptr::from_ref(*definition));
+    forms.dedup_by_key(|(_, definition)| definition.id());
     forms
 }
 
