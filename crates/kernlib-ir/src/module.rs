@@ -105,6 +105,8 @@ pub struct Global {
     pub align: Option<u32>,
     /// Its first contents, unless another module defines it.
     pub initial: Option<Constant>,
+    /// Whether the optimiser must not assume its first contents, which the loader might replace.
+    pub opaque: bool,
     /// Whether only its contents matter, so that it may share its address with an equal variable.
     pub mergeable: bool,
     /// The section of the object file, if not the usual one.
@@ -124,6 +126,7 @@ impl Global {
             read_only: false,
             align: None,
             initial: None,
+            opaque: false,
             mergeable: false,
             section: None,
             metadata: Attachments::new(),

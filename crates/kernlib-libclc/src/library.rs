@@ -3,8 +3,8 @@
 use crate::builder::Builder;
 use crate::{Family, Mangling, Release, Target, mesa};
 use kernlib_builtins::{Accuracy, OverloadBody, Platform, catalogue};
-use kernlib_ir::{Attribute, Convention, Function, Linkage, Metadata, Module, Profile, Visibility};
-use kernlib_llvm::{Destination, Machine, bitcode};
+use kernlib_ir::{AddressSpace, Attribute, Convention, Function, Linkage, Metadata, Module, Profile, Type, Visibility};
+use kernlib_llvm::{AmdRuntime, Architecture, Destination, Machine, bitcode};
 
 /// A builtin holds something that the file's format cannot.
 #[derive(Debug, thiserror::Error)]
@@ -24,7 +24,7 @@ impl Target {
             return Ok(kernlib_spirv::write::write(&mesa::module(self, level), self.machine.pointer_bits)?);
         }
         let mut module = Module::default();
-        let mut builder = Builder::new(&mut module, self.platform(), level, self.profiles().len() > 1);
+        let mut builder = Builder::new(&mut module, self.platform_in(release), level, self.profiles().len() > 1);
         let mut public = Vec::new();
         for export in self.exports() {
             let function = builder.add(&export.overload, &export.symbol);
@@ -55,6 +55,14 @@ impl Target {
     /// What writes a module as bitcode for this target and LLVM `release`.
     pub fn destination(&self, release: Release) -> Destination {
         Destination { machine: self.machine, release, profile: self.profile }
+    }
+
+    /// From release 21, clang for AMD holds an event in a generic pointer if the language has those, and otherwise in
+    /// a private one, with the same symbols. Like libclc, ROCm's file takes the first side and the others the second.
+    fn platform_in(&self, release: Release) -> Platform {
+        let generic = release.major() >= 21 && self.machine.architecture == Architecture::Amdgcn(AmdRuntime::Hsa);
+        let space = if generic { AddressSpace::Generic } else { AddressSpace::Private };
+        Platform { event: Type::pointer(space), ..self.platform() }
     }
 
     /// Marks `function` as libclc of `release` marks a builtin.

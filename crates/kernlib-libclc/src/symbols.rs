@@ -83,11 +83,11 @@ impl Target {
     pub fn platform(&self) -> Platform {
         let modern = self.family != Family::R600;
         Platform {
-            profile: self.profile,
             size: if self.machine.pointer_bits == 32 { Primitive::UInt } else { Primitive::ULong },
             half: modern,
             generic: matches!(self.family, Family::Nvidia | Family::Gcn | Family::Mesa),
             long_atomics: modern,
+            ..Platform::full(self.profile)
         }
     }
 

@@ -1,7 +1,7 @@
 //! What decides which overloads exist.
 
 use super::{ClType, Object};
-use kernlib_ir::{AddressSpace, Primitive, Profile};
+use kernlib_ir::{AddressSpace, Primitive, Profile, Type};
 
 /// The dialect of OpenCL C that a machine speaks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -16,12 +16,15 @@ pub struct Platform {
     pub generic: bool,
     /// Whether atomics take 64-bit types.
     pub long_atomics: bool,
+    /// What holds an `event_t`, which builtins only pass on.
+    pub event: Type,
 }
 
 impl Platform {
     /// A 64-bit machine with every overload that `profile` allows.
     pub const fn full(profile: Profile) -> Self {
-        Self { profile, size: Primitive::ULong, half: true, generic: true, long_atomics: true }
+        let event = Type::pointer(AddressSpace::Private);
+        Self { profile, size: Primitive::ULong, half: true, generic: true, long_atomics: true, event }
     }
 
     /// Whether a signature may name `ty`.

@@ -63,13 +63,13 @@ impl ClType {
         Self::Value(Object::Lanes(element, lanes))
     }
 
-    /// The IR type that holds it. An event is a private pointer that builtins only pass on.
+    /// The IR type that holds it.
     pub fn ir(self, platform: &Platform) -> Type {
         match self {
             Self::Value(Object::Lanes(element, lanes)) => Type::of(element.scalar(), lanes),
             Self::Value(Object::Size) => platform.size.scalar().into(),
             Self::Value(Object::Atomic(element)) => element.scalar().into(),
-            Self::Value(Object::Event) => Type::pointer(AddressSpace::Private),
+            Self::Value(Object::Event) => platform.event,
             Self::Value(Object::Enum(_)) => Type::int(32),
             Self::Pointer(space, ..) | Self::VoidPointer(space, _) => Type::pointer(space),
         }

@@ -1,12 +1,11 @@
 //! The command, as a user runs it.
 
 mod compile;
+mod libclc;
 mod run;
 
 use std::fs;
 use std::path::PathBuf;
-mod libclc;
-
 use std::process::Command;
 
 /// The command with the blank-separated `args`.

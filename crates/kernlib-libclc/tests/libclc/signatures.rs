@@ -55,6 +55,10 @@ fn assert_header_is_served(client: Client, versions: &[&str]) {
     for version in versions {
         let mut functions = Declaration::in_clangs_header(client, version);
         functions.retain(|function| !absent.iter().any(|pattern| covers(pattern, &function.name)));
+        // One symbol cannot have both of the types that clang gives an event; see docs/targets.md.
+        if (client.target, client.release, *version) == (GFX900.target, 22, "-cl-std=CL1.2") {
+            functions.retain(|function| function.result != "event_t");
+        }
         assert!(functions.len() > 7000, "{client:?} declares only {} functions", functions.len());
         assert_calls_fit(client, &defined, &functions, &[&CLANGS_HEADER[..], &[version]].concat());
     }

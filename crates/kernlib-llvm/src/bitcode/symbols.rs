@@ -84,6 +84,7 @@ impl<'a> Symbols<'a> {
                 visibility,
                 thread_local,
                 global.mergeable.into(),
+                global.opaque.into(),
             ],
         );
         Ok(())

@@ -10,6 +10,9 @@ use kernlib_ir::{
 pub(super) const I32: Type = Type::int(32);
 pub(super) const I64: Type = Type::int(64);
 
+/// How far back a pattern is looked for, which keeps lowering linear in the length of a block.
+const RECENT: usize = 64;
+
 pub(super) struct Emitter<'a, 'm> {
     pub(super) destination: Destination,
     pub(super) symbols: &'a mut Symbols<'m>,
@@ -25,6 +28,11 @@ impl Emitter<'_, '_> {
 
     pub(super) fn ty(&self, value: Value) -> Type {
         self.values.ty(value)
+    }
+
+    /// The instruction that gives `value`, if it is among the latest of this block.
+    pub(super) fn recent_definition(&self, value: Value) -> Option<&Inst> {
+        self.insts.iter().rev().take(RECENT).find(|inst| inst.results[..] == [value])
     }
 
     pub(super) fn constant(&mut self, ty: Type, bits: u64) -> Value {

@@ -40,7 +40,7 @@ pub fn lower(module: &mut Module, destination: Destination) {
 
 impl Emitter<'_, '_> {
     /// Adds `inst`, or what stands for it.
-    fn lower(&mut self, inst: Inst) {
+    fn lower(&mut self, mut inst: Inst) {
         let result = match (&inst.op, &inst.results[..]) {
             (Op::Atomic(..) | Op::Fence(..) | Op::Barrier(_), _) => return synchronization::lower(self, inst),
             (_, &[result]) => result,
@@ -48,7 +48,7 @@ impl Emitter<'_, '_> {
         };
         let (ty, first_new) = (self.ty(result), self.values.0.next_key());
         let special = match self.destination.machine.architecture {
-            Architecture::Nvptx => nvptx::expand(self, &inst, ty),
+            Architecture::Nvptx => nvptx::expand(self, &mut inst, ty),
             Architecture::Amdgcn(runtime) => amdgcn::expand(self, &inst, ty, runtime),
             Architecture::R600 => r600::expand(self, &inst, ty),
             Architecture::X86_64 => x86::expand(self, &inst, ty),

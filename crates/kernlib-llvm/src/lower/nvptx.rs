@@ -2,16 +2,35 @@
 
 use super::common::shielded_sum;
 use super::emitter::{Emitter, I32, I64, format_of, lane_bits, with_lanes_of};
-use kernlib_ir::{Attribute, Binary, Cast, Comparison, Estimate, Format, Inst, Op, Query, Scalar, Type, Value};
+use kernlib_ir::trace::Kind;
+use kernlib_ir::{
+    AddressSpace, Attribute, Binary, Cast, Comparison, Constant, Estimate, Format, Inst, Op, Query, Scalar, Type,
+    Unary, Value,
+};
 
 const WARP_SIZE: u64 = 32;
 
 /// What stands for `inst`, whose result has type `ty`, if the common expansion would not do or would be slower.
-pub(super) fn expand(e: &mut Emitter, inst: &Inst, ty: Type) -> Option<Value> {
+/// Its operands may change either way.
+pub(super) fn expand(e: &mut Emitter, inst: &mut Inst, ty: Type) -> Option<Value> {
+    if matches!(inst.op, Op::Fma | Op::Binary(Binary::FAdd | Binary::FSub | Binary::FMul) | Op::Compare(_)) {
+        inst.args.iter_mut().for_each(|arg| *arg = cheapest_form(e, *arg));
+    }
     let args = &inst.args[..];
     Some(match inst.op {
         Op::Estimate(which) => e.per_lane(args, ty, |e, x, ty| estimate(e, which, x, ty)),
         Op::Binary(Binary::FAdd | Binary::FSub) => shielded_sum(e, inst, ty, ["=f,0", "=d,0"])?,
+        Op::Binary(op @ (Binary::Add | Binary::Sub)) if ty == I64 && lower_word_is_zero(e, args[1]) => {
+            on_upper_word(e, op, [args[0], args[1]])
+        }
+        Op::Binary(Binary::Add) if ty == I64 && lower_word_is_zero(e, args[0]) => {
+            on_upper_word(e, Binary::Add, [args[1], args[0]])
+        }
+        // LLVM would mask the integer, whereas the magnitude of a float operand is free.
+        Op::Unary(Unary::FAbs) if ty == f32::TYPE && e.since(21) => {
+            e.recent_definition(args[0]).filter(|cast| cast.op == Op::Cast(Cast::Bits))?;
+            e.overloaded("nvvm.fabs", args, ty)
+        }
         Op::Binary(Binary::CopySign) if !e.since(20) => copy_sign_bit(e, args, ty),
         // The instruction saturates and gives 0 for NaN. LLVM would take the form without `ftz` for its own cast.
         Op::Cast(cast @ (Cast::FloatToSigned | Cast::FloatToUnsigned))
@@ -34,6 +53,41 @@ pub(super) fn expand(e: &mut Emitter, inst: &Inst, ty: Type) -> Option<Value> {
         }
         _ => return None,
     })
+}
+
+/// An instruction has room for only the upper word of a double. ptxas builds any other literal anew for each use,
+/// with two moves, but it loads from constant memory once, ahead of a loop.
+fn cheapest_form(e: &mut Emitter, operand: Value) -> Value {
+    match e.values.bits(operand) {
+        Some(bits) if e.ty(operand) == f64::TYPE && bits as u32 != 0 => {
+            let place = Constant::Global(e.symbols.opaque_constant(f64::TYPE, bits));
+            let address = e.values.constant(Type::pointer(AddressSpace::Constant), place);
+            e.apply(Op::Load { align: 8 }, &[address], f64::TYPE)
+        }
+        _ => operand,
+    }
+}
+
+fn lower_word_is_zero(e: &Emitter, value: Value) -> bool {
+    let clears_it = |mask| e.values.bits(mask).is_some_and(|bits| bits as u32 == 0);
+    clears_it(value)
+        || e.recent_definition(value).is_some_and(|inst| match inst.op {
+            Op::Binary(Binary::Shl) => e.values.bits(inst.args[1]).is_some_and(|count| count >= 32),
+            Op::Binary(Binary::And) => clears_it(inst.args[1]) || lower_word_is_zero(e, inst.args[0]),
+            _ => false,
+        })
+}
+
+/// A sum or difference that cannot carry out of the lower word, for which ptxas would still spend an instruction.
+fn on_upper_word(e: &mut Emitter, op: Binary, operands: [Value; 2]) -> Value {
+    let [x, y] = operands.map(|operand| {
+        let upper = e.binary_with(Binary::UShr, operand, 32);
+        e.resize(upper, I32)
+    });
+    let words = [e.resize(operands[0], I32), e.binary(op, x, y)];
+    // LLVM would see through any other way to join them, and restore the wide addition.
+    let joined = e.intrinsic("nvvm.lohi.i2d", &words, f64::TYPE);
+    e.cast(Cast::Bits, joined, I64)
 }
 
 fn estimate(e: &mut Emitter, which: Estimate, x: &[Value], ty: Type) -> Value {

@@ -11,14 +11,15 @@ pub(super) struct Symbols<'m> {
     pub(super) module: &'m mut Module,
     functions: FxHashMap<String, FunctionId>,
     tables: FxHashMap<Arc<Table>, GlobalId>,
-    scratch: FxHashMap<u32, GlobalId>,
+    /// Variables other than tables, by name.
+    variables: FxHashMap<String, GlobalId>,
 }
 
 impl<'m> Symbols<'m> {
     pub(super) fn new(module: &'m mut Module) -> Self {
         let declared = module.functions.iter().filter(|(_, function)| function.body.is_none());
         let functions = declared.map(|(id, function)| (function.name.clone(), id)).collect();
-        Self { module, functions, tables: FxHashMap::default(), scratch: FxHashMap::default() }
+        Self { module, functions, tables: FxHashMap::default(), variables: FxHashMap::default() }
     }
 
     /// The function called `name`, which `make` gives if it is new.
@@ -56,14 +57,26 @@ impl<'m> Symbols<'m> {
 
     /// The local memory for [`Op::Scratch`](kernlib_ir::Op::Scratch).
     pub(super) fn scratch(&mut self, bytes: u32) -> GlobalId {
-        *self.scratch.entry(bytes).or_insert_with(|| {
-            let ty = self.module.intern(Aggregate::Array(Type::int(8), bytes.into()));
-            self.module.globals.push(Global {
-                linkage: Linkage::Internal,
-                align: Some(16),
-                initial: Some(Constant::Undefined),
-                ..Global::new(format!("kernlib.scratch.{bytes}"), ty, AddressSpace::Local)
-            })
+        let ty = self.module.intern(Aggregate::Array(Type::int(8), bytes.into()));
+        self.variable(Global {
+            align: Some(16),
+            initial: Some(Constant::Undefined),
+            ..Global::new(format!("kernlib.scratch.{bytes}"), ty, AddressSpace::Local)
         })
+    }
+
+    /// Constant memory that holds `bits`, and whose loads LLVM leaves in place.
+    pub(super) fn opaque_constant(&mut self, ty: Type, bits: u64) -> GlobalId {
+        self.variable(Global {
+            read_only: true,
+            opaque: true,
+            initial: Some(Constant::Bits(bits)),
+            ..Global::new(format!("kernlib.{bits:x}"), ty, AddressSpace::Constant)
+        })
+    }
+
+    fn variable(&mut self, global: Global) -> GlobalId {
+        let entry = self.variables.entry(global.name.clone());
+        *entry.or_insert_with(|| self.module.globals.push(Global { linkage: Linkage::Internal, ..global }))
     }
 }
