@@ -14,7 +14,7 @@ const WARP_SIZE: u64 = 32;
 /// Its operands may change either way.
 pub(super) fn expand(e: &mut Emitter, inst: &mut Inst, ty: Type) -> Option<Value> {
     if matches!(inst.op, Op::Fma | Op::Binary(Binary::FAdd | Binary::FSub | Binary::FMul) | Op::Compare(_)) {
-        inst.args.iter_mut().for_each(|arg| *arg = cheapest_form(e, *arg));
+        load_what_does_not_fit(e, &mut inst.args);
     }
     let args = &inst.args[..];
     Some(match inst.op {
@@ -55,16 +55,21 @@ pub(super) fn expand(e: &mut Emitter, inst: &mut Inst, ty: Type) -> Option<Value
     })
 }
 
-/// An instruction has room for only the upper word of a double. ptxas builds any other literal anew for each use,
-/// with two moves, but it loads from constant memory once, ahead of a loop.
-fn cheapest_form(e: &mut Emitter, operand: Value) -> Value {
-    match e.values.bits(operand) {
-        Some(bits) if e.ty(operand) == f64::TYPE && bits as u32 != 0 => {
-            let place = Constant::Global(e.symbols.opaque_constant(f64::TYPE, bits));
+/// An instruction has room for one literal, and of a double only for the upper word. ptxas builds any other literal
+/// anew for each use, but it loads from constant memory once, ahead of a loop.
+fn load_what_does_not_fit(e: &mut Emitter, operands: &mut [Value]) {
+    let mut has_room = true;
+    for operand in operands.iter_mut().rev() {
+        let ty = e.ty(*operand);
+        // Zero has a register of its own.
+        let Some(bits) = e.values.bits(*operand).filter(|&bits| bits != 0) else { continue };
+        if has_room && (ty == f32::TYPE || bits as u32 == 0) {
+            has_room = false;
+        } else if ty == f32::TYPE || ty == f64::TYPE {
+            let place = Constant::Global(e.symbols.opaque_constant(ty, bits));
             let address = e.values.constant(Type::pointer(AddressSpace::Constant), place);
-            e.apply(Op::Load { align: 8 }, &[address], f64::TYPE)
+            *operand = e.apply(Op::Load { align: lane_bits(ty) / 8 }, &[address], ty);
         }
-        _ => operand,
     }
 }
 

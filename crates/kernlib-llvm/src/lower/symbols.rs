@@ -71,7 +71,7 @@ impl<'m> Symbols<'m> {
             read_only: true,
             opaque: true,
             initial: Some(Constant::Bits(bits)),
-            ..Global::new(format!("kernlib.{bits:x}"), ty, AddressSpace::Constant)
+            ..Global::new(format!("kernlib.{ty}.{bits:x}"), ty, AddressSpace::Constant)
         })
     }
 
