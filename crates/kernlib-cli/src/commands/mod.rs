@@ -6,7 +6,7 @@ mod compile;
 mod eval;
 mod install;
 mod list;
-mod run;
+pub mod run;
 
 use std::io::Write;
 

@@ -20,11 +20,12 @@ fn each_clang_compiles_black_scholes_without_a_warning_to_ptx_that_ptxas_accepts
 
 #[test]
 fn the_output_has_the_form_of_its_target_and_ending() {
-    let shop = Workshop::new().with("k.cl", ROOTS);
+    let shop = Workshop::new().with("k.cl", &std::fs::read_to_string(root().join("examples/softmax.cl")).unwrap());
     for (flags, file, mark) in [
         ("--target amdgcn-amd-amdhsa --gpu gfx1030", "k.s", "amdgcn-amd-amdhsa--gfx1030"),
         ("--target tahiti-amdgcn-mesa-mesa3d", "k.o", "\x7fELF"),
-        ("--target cypress-r600--", "k.ll", "\"target-cpu\"=\"cypress\""),
+        ("--target cypress-r600--", "k.s", "GROUP_BARRIER"),
+        ("--target nvptx64--nvidiacl", "k.ll", "\"target-cpu\"=\"sm_75\""),
     ] {
         stdout_of(&mut shop.kernlib(&format!("compile k.cl {flags} -o {file}")));
         assert!(shop.read(file).contains(mark), "{flags}");

@@ -37,7 +37,7 @@ fn the_examples_agree_with_numpy_in_double_precision() {
 fn every_kind_of_argument_arrives_with_the_type_of_its_parameter() {
     let shop = Workshop::new().with("k.cl", include_str!("arguments.cl"));
     shop.numpy("save('table.npy', float32([10, 20, 30])); save('counts.npy', asfortranarray(arange(6, dtype='>u2').reshape(2, 3)))");
-    let arguments = "in:table.npy -3 0x1.8p1 1,2,3 4294967296 local:24 local:4 inout:counts.npy:counts.npy out:y.npy";
+    let arguments = "in:table.npy 3 -0x1.8p1 1,2,3 4294967296 local:24 local:4 inout:counts.npy:counts.npy out:y.npy";
     stdout_of(&mut shop.run(&format!("k.cl --kernel arguments --global 6 {arguments}")));
     shop.numpy(
         "y, counts = load('y.npy'), load('counts.npy')
@@ -50,10 +50,18 @@ assert counts.dtype == uint16 and counts.tolist() == [[100, 101, 102], [103, 104
 fn without_a_place_it_says_which_it_took_and_unwritten_results_are_zero() {
     let shop = Workshop::new().with("k.cl", SCALE);
     shop.numpy("save('x.npy', arange(1009, dtype=float32))");
-    let output = shop.run("k.cl --global 1009 in:x.npy -0.5 out:y.npy:1010").output().unwrap();
+    let output = shop.run("k.cl --global 1009 in:x.npy -5e-1 out:y.npy:1010 --kernel scale").output().unwrap();
     let message = String::from_utf8_lossy(&output.stderr);
     assert!(message.starts_with("ran scale on llvmpipe"), "{message}");
     shop.numpy("assert array_equal(load('y.npy'), append(arange(1009) / -2, 0))");
+}
+
+#[test]
+fn an_input_that_is_shorter_than_the_grid_is_pointed_out() {
+    let shop = Workshop::new().with("k.cl", "kernel void k(global const float2 *x) {}");
+    shop.numpy("save('x.npy', ones((3, 2), float32))");
+    let output = shop.run("k.cl --global 4 in:x.npy").output().unwrap();
+    assert!(output.status.success() && output.stderr.starts_with(b"note: x.npy has 3 elements, for 4 work-items"));
 }
 
 #[test]

@@ -48,7 +48,7 @@ pub fn undefined(ir: &str) -> Vec<String> {
 /// Begins the name of the function into which clang 21 and later put a kernel's body.
 const KERNEL_BODY: &str = "@__clang_ocl_kern_imp_";
 
-/// For NVIDIA that function is `noinline`, which leaves a call in every kernel and the arguments in memory.
+/// clang would keep that function. For NVIDIA it also keeps the call, and R600 cannot use local memory in it.
 pub fn inline_kernel_bodies(ir: &str) -> String {
     let inlined = |line: &str| match line.split_once(KERNEL_BODY) {
         Some((start, rest)) if start.starts_with("define ") => format!("define internal void {KERNEL_BODY}{rest}\n"),

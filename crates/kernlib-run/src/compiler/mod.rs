@@ -126,7 +126,7 @@ impl Compiler {
         }
         let kernels = ir_text::signatures(&ir);
 
-        let ir = scratch_file(if is_nvidia { ir_text::inline_kernel_bodies(&ir) } else { ir }.as_bytes())?;
+        let ir = scratch_file(ir_text::inline_kernel_bodies(&ir).as_bytes())?;
         let form: &[&str] = match emit {
             Emit::Assembly => &["-S"],
             Emit::Object => &["-c"],

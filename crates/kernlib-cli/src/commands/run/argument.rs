@@ -114,6 +114,10 @@ pub fn bind<'a>(arguments: &'a [Argument], kernel: &Signature, work_items: usize
         Argument::In(path) | Argument::InOut(path, _) if param.takes_array() => {
             let array = read(path, param).with_context(|| format!("cannot use {}", path.display()))?;
             last_read = Some(array.scalar);
+            let count = element(param).map(|ty| array.bytes.len() / ty.size());
+            if let Some(count) = count.filter(|&count| count < work_items && param.passing == Passing::Global) {
+                writeln!(io::stderr(), "note: {} has {count} elements, for {work_items} work-items", path.display())?;
+            }
             Ok(if let Argument::InOut(_, to) = argument { Bound::InOut(array, to) } else { Bound::In(array) })
         }
         Argument::Out { path, count, ty } if param.takes_array() => {
@@ -141,7 +145,7 @@ fn value(text: &str, param: &Param) -> Result<Vec<u8>> {
     let lane = |text: &str| {
         let signed = Primitive::INTEGERS.into_iter().find(|it| it.is_signed() && it.bits() == ty.scalar.bits());
         let is_signed = param.passing == Passing::Untyped && text.starts_with('-');
-        let number = Number::parse(text.trim(), signed.filter(|_| is_signed).unwrap_or(ty.scalar));
+        let number = Number::parse(text, signed.filter(|_| is_signed).unwrap_or(ty.scalar));
         let bits = number.map_err(|error| param.expected(format!("a number, and {error}")))?.bits;
         anyhow::Ok(match ty.scalar.bits() {
             8 => (bits as u8).to_ne_bytes().to_vec(),
@@ -150,7 +154,7 @@ fn value(text: &str, param: &Param) -> Result<Vec<u8>> {
             _ => bits.to_ne_bytes().to_vec(),
         })
     };
-    let mut bytes = match &text.split(',').map(lane).collect::<Result<Vec<_>>>()?[..] {
+    let mut bytes = match &text.split(',').map(str::trim).map(lane).collect::<Result<Vec<_>>>()?[..] {
         [all] => all.repeat(ty.lanes),
         lanes if lanes.len() == ty.lanes => lanes.concat(),
         _ if ty.lanes == 1 => bail!(param.expected("one number")),

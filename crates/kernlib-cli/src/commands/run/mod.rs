@@ -7,8 +7,11 @@ use crate::Usage;
 use crate::options::Place;
 use anyhow::{Result, anyhow};
 use argument::{Argument, Bound};
+use kernlib_check::Number;
+use kernlib_ir::Primitive;
 use kernlib_libclc::files::Batch;
 use kernlib_run::{Device, Error, Gpu, Grid, OpenCl, Program, Signature, Source};
+use std::ffi::OsString;
 use std::io::{self, Write};
 
 /// Run a kernel on arrays in NumPy's .npy files.
@@ -29,7 +32,7 @@ pub struct Args {
     #[arg(long, value_name = "WHERE")]
     on: Option<Place>,
     /// One for each parameter: a number, in:A.npy, out:B.npy[:COUNT][:TYPE], inout:A.npy:B.npy or local:BYTES.
-    #[arg(value_name = "ARG", allow_negative_numbers = true)]
+    #[arg(value_name = "ARG")]
     arguments: Vec<Argument>,
 }
 
@@ -54,12 +57,26 @@ impl Args {
     }
 }
 
+/// clap takes `-1e-3` and `-inf` for options. So if `words` call `run`, each negative number gets a blank before it.
+pub fn shield_negative_numbers(words: impl Iterator<Item = OsString>) -> Vec<OsString> {
+    let mut words: Vec<OsString> = words.collect();
+    if words.get(1).is_some_and(|subcommand| subcommand == "run") {
+        let is_number = |lane: &str| Number::parse(lane, Primitive::Double).is_ok();
+        for word in &mut words {
+            if let Some(text) = word.to_str().filter(|text| text.starts_with('-') && text.split(',').all(is_number)) {
+                *word = format!(" {text}").into();
+            }
+        }
+    }
+    words
+}
+
 /// The device at `place`, or the best that takes `source`.
 fn open(place: Option<Place>, source: &Source) -> Result<Box<dyn Device>> {
     Ok(match (place, source) {
         (Some(Place::Gpu), _) | (None, Source::Ptx(_)) => Box::new(Gpu::open()?),
         (Some(Place::Opencl), _) => Box::new(OpenCl::open()?),
-        (Some(Place::Interp), _) => Err(Usage(anyhow!("kernels run on `gpu` or `opencl`")))?,
+        (Some(Place::Interp | Place::Cpu), _) => Err(Usage(anyhow!("kernels run on `gpu` or `opencl`")))?,
         (None, _) => open(Some(Place::Gpu), source)
             .or_else(|first| open(Some(Place::Opencl), source).map_err(|second| anyhow!("{first}; {second}")))?,
     })
