@@ -96,7 +96,7 @@ fn ptx(source: &str) -> String {
     if let Some(file) = file.as_ref().filter(|file| file.exists()) {
         return fs::read_to_string(file).unwrap();
     }
-    let source = Source::opencl_c(source).with_options(["-cl-std=CL3.0", "-Xclang", "-cl-ext=+all"]);
+    let source = Source::opencl_c(source).with_options(["-cl-std=CL3.0"]);
     let ptx = COMPILER.ptx(&source).unwrap_or_else(|error| panic!("{error}"));
     file.inspect(|file| fs::write(file, &ptx).unwrap());
     ptx

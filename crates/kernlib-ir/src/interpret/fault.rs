@@ -18,7 +18,7 @@ pub enum Fault {
     TooLarge(&'static str),
     #[error("wrong arguments: {0}")]
     Arguments(String),
-    #[error("work-item {work_item:?} {} {bytes} bytes {problem}", if *.writes { "writes" } else { "reads" })]
+    #[error("work-item {work_item:?} {} {} {problem}", if *.writes { "writes" } else { "reads" }, in_words(*.bytes))]
     Access { work_item: [u64; 3], writes: bool, bytes: u64, problem: BadAccess },
     #[error("work-item {waiting:?} waits at a barrier that work-item {absent:?} does not reach")]
     DivergentBarrier { waiting: [u64; 3], absent: [u64; 3] },
@@ -38,4 +38,8 @@ pub enum BadAccess {
     Misaligned { buffer: String, offset: i64, align: u32 },
     #[error("of {0}, which is read-only")]
     ReadOnly(String),
+}
+
+fn in_words(bytes: u64) -> String {
+    if bytes == 1 { "a byte".to_owned() } else { format!("{bytes} bytes") }
 }

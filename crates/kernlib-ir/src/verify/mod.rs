@@ -11,7 +11,9 @@
 mod typing;
 
 use crate::display::list;
-use crate::{Block, BlockId, Body, Constant, Dominators, Function, Module, Scalar, Terminator, Type, Value, ValueData};
+use crate::{
+    Block, BlockId, Body, Constant, Dominators, Function, Inst, Module, Scalar, Terminator, Type, Value, ValueData,
+};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 
@@ -23,6 +25,8 @@ pub struct InvalidIr {
     pub function: String,
     /// Where the rule is broken.
     pub block: BlockId,
+    /// The index of the block's instruction whose operands or types break it, if one does.
+    pub instruction: Option<usize>,
     /// How.
     pub violation: Violation,
 }
@@ -59,7 +63,10 @@ pub fn verify(module: &Module) -> Result<(), InvalidIr> {
 /// Checks `function`, whose handles refer to `module`.
 pub fn verify_function(module: &Module, function: &Function) -> Result<(), InvalidIr> {
     let Some(body) = &function.body else { return Ok(()) };
-    let within = |block| move |violation| InvalidIr { function: function.name.clone(), block, violation };
+    let at = |block, instruction| {
+        move |violation| InvalidIr { function: function.name.clone(), block, instruction, violation }
+    };
+    let within = |block| at(block, None);
     let entry = body.blocks.get(Body::ENTRY).ok_or(Violation::NoEntry).map_err(within(Body::ENTRY))?;
     let mut places = Places::new();
     for (id, block) in &body.blocks {
@@ -67,7 +74,13 @@ pub fn verify_function(module: &Module, function: &Function) -> Result<(), Inval
     }
     let checker = Checker { module, function, body, places, dominators: Dominators::new(body) };
     expect(checker.types(&entry.params), &function.signature.params).map_err(within(Body::ENTRY))?;
-    body.blocks.keys().try_for_each(|id| checker.check_block(id).map_err(within(id)))
+    for (id, block) in &body.blocks {
+        for (index, inst) in block.insts.iter().enumerate() {
+            checker.check_instruction(inst, (id, index)).map_err(at(id, Some(index)))?;
+        }
+        checker.check_terminator(id).map_err(within(id))?;
+    }
+    Ok(())
 }
 
 /// A block, and how many of its instructions have run.
@@ -111,15 +124,15 @@ struct Checker<'a> {
 }
 
 impl Checker<'_> {
-    fn check_block(&self, id: BlockId) -> Result<(), Violation> {
+    fn check_instruction(&self, inst: &Inst, place: Place) -> Result<(), Violation> {
+        let (args, results) = (self.operands(&inst.args, place)?, self.types(&inst.results));
+        let constants: Vec<Option<u64>> = inst.args.iter().map(|&arg| self.body.values.bits(arg)).collect();
+        let is_accepted = typing::accepts(self.module, &inst.op, &args, &constants, &results);
+        is_accepted.then_some(()).ok_or_else(|| Violation::IllTyped { op: inst.op.to_string(), args, results })
+    }
+
+    fn check_terminator(&self, id: BlockId) -> Result<(), Violation> {
         let block = &self.body.blocks[id];
-        for (position, inst) in block.insts.iter().enumerate() {
-            let (args, results) = (self.operands(&inst.args, (id, position))?, self.types(&inst.results));
-            let constants: Vec<Option<u64>> = inst.args.iter().map(|&arg| self.body.values.bits(arg)).collect();
-            if !typing::accepts(self.module, &inst.op, &args, &constants, &results) {
-                return Err(Violation::IllTyped { op: inst.op.to_string(), args, results });
-            }
-        }
         let at_end = |values: &[Value]| self.operands(values, (id, block.insts.len()));
         for edge in block.terminator.edges() {
             expect(at_end(&edge.args)?, &self.types(&self.body.blocks[edge.target].params))?;

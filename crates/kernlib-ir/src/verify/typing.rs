@@ -1,6 +1,6 @@
 //! The types that each operation takes and gives.
 
-use crate::{AddressSpace, Atomic, Binary, Cast, Comparison, Module, Op, Scalar, Type, Unary};
+use crate::{AddressSpace, Atomic, Binary, Cast, Comparison, Module, Op, Query, Scalar, Type, Unary};
 
 /// Whether `op` may take `args` to `results`. `constants` has the bits of each argument that is a plain constant.
 pub(super) fn accepts(module: &Module, op: &Op, args: &[Type], constants: &[Option<u64>], results: &[Type]) -> bool {
@@ -61,7 +61,7 @@ pub(super) fn accepts(module: &Module, op: &Op, args: &[Type], constants: &[Opti
         }
         (Op::Fence(..) | Op::Barrier(_), [], []) | (Op::Describe(_), [_], []) => true,
 
-        (Op::Query(_), [], &[result]) => is_index(result),
+        (&Op::Query(query), [], &[result]) => is_index(result) && dimension(query) < 3,
         (Op::SubGroupShuffle, &[value, lane], &[result]) => value == Type::int(32) && is_index(lane) && result == value,
         (Op::SubGroupBallot, [Type::BOOL], &[result]) => result == Type::int(64),
         (&Op::Call(callee), ..) => module.functions.get(callee).is_some_and(|callee| {
@@ -69,6 +69,15 @@ pub(super) fn accepts(module: &Module, op: &Op, args: &[Type], constants: &[Opti
             (args == params || callee.variadic && args.starts_with(params)) && results == callee.signature.results
         }),
         _ => false,
+    }
+}
+
+fn dimension(query: Query) -> u8 {
+    use Query::*;
+    match query {
+        LocalId(d) | GroupId(d) | LocalSize(d) | EnqueuedLocalSize(d) | NumGroups(d) | GlobalSize(d)
+        | GlobalOffset(d) => d,
+        WorkDim | MaxSubGroupSize | SubGroupLocalId => 0,
     }
 }
 
