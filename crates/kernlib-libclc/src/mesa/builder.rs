@@ -1,7 +1,7 @@
 //! Puts overloads into a module, in as few instructions as it can: every program waits while Mesa reads them all.
 
-use super::hooks::{Body, Choice, Hooks, trace_for_all};
-use kernlib_builtins::{Accuracy, ClType, Definition, Overload, OverloadBody, Platform, alignment};
+use super::hooks::{Body, Hooks, trace_for_all};
+use kernlib_builtins::{Accuracy, ClType, Definition, Overload, OverloadBody, Platform, find};
 use kernlib_ir::trace::*;
 use kernlib_ir::{Aggregate, Flags, FunctionId, Linkage, Module, Op, Primitive, Profile, Tree, Type};
 use rustc_hash::FxHashMap;
@@ -10,14 +10,17 @@ use std::cell::RefCell;
 /// The widest vector that is taken apart lane by lane. Wider ones are halved.
 const WIDEST_BY_LANE: u16 = 4;
 
+/// Functions that are the first result of another, which is large enough to hold only once.
+const FIRST_RESULTS: [(&str, &str); 2] = [("lgamma", "lgamma_r"), ("remainder", "remquo")];
+
 pub struct Builder {
     platform: Platform,
     level: Accuracy,
     hooks: Hooks,
     /// A function is added in the middle of tracing its first caller.
     module: RefCell<Module>,
-    /// By definition and width.
-    lanewise: RefCell<FxHashMap<(*const Definition, u16), FunctionId>>,
+    /// By the definition's id and the width.
+    lanewise: RefCell<FxHashMap<(usize, u16), FunctionId>>,
 }
 
 impl Builder {
@@ -32,29 +35,15 @@ impl Builder {
 
     pub fn export(&mut self, symbol: String, overload: &Overload) {
         let params: Vec<Type> = overload.params.iter().map(|&param| self.ty(param)).collect();
-        // Mesa calls `fma` where the device has none. It would take a fused variant of it for a recursion.
-        let choices = if overload.name == "fma" { &[][..] } else { &[self.hooks.fma, self.hooks.subnormals] };
+        let record = |args: &[Dyn]| overload.record_by_vector(args, |definition, args| self.call(definition, args));
         let function = match overload.body {
             OverloadBody::Lanewise { definition, lanes } if params == vectors(&definition.params, lanes) => {
-                self.lanewise(definition, lanes, choices)
+                self.lanewise(definition, lanes)
             }
-            OverloadBody::Lanewise { definition, lanes } => self.add(trace(self.platform.profile, &params, |args| {
-                let (values, pointer) = args.split_at(definition.params.len());
-                let spread = |&value: &Dyn| match value.ty().lanes() {
-                    1 => Dyn::from_lanes(&vec![value; lanes.into()]),
-                    _ => value,
-                };
-                let results = self.call(definition, &values.iter().map(spread).collect::<Vec<_>>(), choices);
-                if let [pointer] = pointer {
-                    pointer.store(results[1], alignment(definition.results[1], lanes));
-                }
-                results[0]
-            })),
-            OverloadBody::Whole(_) => self.add_for_all(choices, &params, &|args| {
-                overload.record(args, |definition, args| self.call(definition, args, choices))
-            }),
+            _ => self.add_for_all_devices(&params, true, &record),
         };
         let function = &mut self.module.get_mut().functions[function];
+        assert_eq!(function.linkage, Linkage::Internal, "{symbol} shares its definition with {}", function.name);
         (function.name, function.linkage) = (symbol, Linkage::External);
     }
 
@@ -70,37 +59,57 @@ impl Builder {
         functions.push(tree.lower(format!("__kl{}", functions.len()), Linkage::Internal))
     }
 
-    fn add_for_all(&self, choices: &[Choice], params: &[Type], body: &Body) -> FunctionId {
-        // Only its caller's use of double shows that the device has it.
-        let fp64 = params.iter().any(|param| param.scalar() == Some(Primitive::Double.scalar()));
-        self.add(trace_for_all(Profile { fp64, ..self.platform.profile }, choices, params, body))
+    fn add_for_all_devices(&self, params: &[Type], may_fuse: bool, body: &Body) -> FunctionId {
+        let takes = |element: Primitive| params.iter().any(|param| param.scalar() == Some(element.scalar()));
+        // Only a caller's own use of double shows that the device has it.
+        let least = Profile { fp64: takes(Primitive::Double), ..self.platform.profile };
+        let choices = [may_fuse.then_some(self.hooks.fma), takes(Primitive::Float).then_some(self.hooks.subnormals)];
+        self.add(trace_for_all(least, &Vec::from_iter(choices.into_iter().flatten()), params, body))
     }
 
-    /// Records a call of `definition` on `args`, which all have the same width.
-    fn call(&self, definition: &Definition, args: &[Dyn], choices: &[Choice]) -> Vec<Dyn> {
-        let lanes = args[0].ty().lanes();
-        let callee = self.lanewise(definition, lanes, choices);
-        emit(Op::Call(callee), Flags::empty(), args, &vectors(&definition.results, lanes))
+    /// Records a call of `definition` on each lane of `args`. A scalar serves every lane.
+    fn call(&self, definition: &Definition, args: &[Dyn]) -> Vec<Dyn> {
+        let lanes = args.iter().map(|arg| arg.ty().lanes()).max().unwrap_or(1);
+        let spread = |&arg: &Dyn| if arg.ty().lanes() == 1 { Dyn::from_lanes(&vec![arg; lanes.into()]) } else { arg };
+        let args: Vec<Dyn> = args.iter().map(spread).collect();
+        emit(Op::Call(self.lanewise(definition, lanes)), Flags::empty(), &args, &vectors(&definition.results, lanes))
     }
 
     /// The function that applies `definition` to each of `lanes` lanes, and returns all of its results.
-    fn lanewise(&self, definition: &Definition, lanes: u16, choices: &[Choice]) -> FunctionId {
-        let key = (std::ptr::from_ref(definition), lanes);
-        if let Some(&known) = self.lanewise.borrow().get(&key) {
+    fn lanewise(&self, definition: &Definition, lanes: u16) -> FunctionId {
+        if let Some(&known) = self.lanewise.borrow().get(&(definition.id(), lanes)) {
             return known;
         }
         let params = vectors(&definition.params, lanes);
-        let function = match lanes {
-            1 => self.add_for_all(choices, &params, &|args| definition.call(args, self.level)),
-            _ => self.add(trace(self.platform.profile, &params, |args| {
+        let add = |body: &Body| self.add(trace(self.platform.profile, &params, body));
+        let function = if let Some(fuller) = with_second_result(definition) {
+            add(&|args| self.call(fuller, args)[..1].to_vec())
+        } else if lanes > 1 {
+            add(&|args| {
                 let parts = transpose(args.iter().map(|&arg| split(arg)).collect());
-                let results = parts.iter().map(|args| self.call(definition, args, choices)).collect();
-                transpose(results).iter().map(|parts| join(parts)).collect::<Vec<_>>()
-            })),
+                let results = parts.iter().map(|args| self.call(definition, args)).collect();
+                transpose(results).iter().map(|parts| join(parts)).collect()
+            })
+        } else {
+            // On a device without `fma`, Mesa turns each use of it into a call of ours, even in a branch not taken.
+            let may_fuse = counterpart("fma", definition).is_none_or(|fma| fma.id() != definition.id());
+            let record = |args: &[Dyn]| definition.call_with(args, self.level, |float, args| self.call(float, args));
+            self.add_for_all_devices(&params, may_fuse, &record)
         };
-        self.lanewise.borrow_mut().insert(key, function);
+        self.lanewise.borrow_mut().insert((definition.id(), lanes), function);
         function
     }
+}
+
+/// The definition of the builtin `name` at the type of `definition`.
+fn counterpart(name: &str, definition: &Definition) -> Option<&'static Definition> {
+    find(name).ok()?.at(definition.params[0])
+}
+
+/// The definition of which `definition` is the first result.
+fn with_second_result(definition: &Definition) -> Option<&'static Definition> {
+    let is_it = |name| counterpart(name, definition).is_some_and(|other| other.id() == definition.id());
+    counterpart(FIRST_RESULTS.iter().find(|(name, _)| is_it(name))?.1, definition)
 }
 
 fn vectors(elements: &[Primitive], lanes: u16) -> Vec<Type> {

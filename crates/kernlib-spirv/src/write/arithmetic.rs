@@ -81,7 +81,7 @@ impl BodyWriter<'_, '_> {
             Binary::UMax => return extended(Extended::u_max),
             Binary::FMin => return extended(Extended::fmin),
             Binary::FMax => return extended(Extended::fmax),
-            Binary::CopySign => return extended(Extended::copysign),
+            Binary::CopySign => return self.copy_sign(left, right),
             Binary::FRem | Binary::Scale => return Err(Unsupported::new(op)),
         };
         let operands = [self.operand(left)?, self.operand(right)?];
@@ -159,8 +159,7 @@ impl BodyWriter<'_, '_> {
         let converted = self.apply(op, to, &[x])?;
         if cast == Cast::FloatNarrow && lane_format(to) == Format::Half {
             // Left to choose, some of Mesa's drivers round toward zero.
-            let nearest = [converted, Decoration::FPRoundingMode as Word, FPRoundingMode::RTE as Word];
-            self.declarations.decorations.push(Op::Decorate, &nearest);
+            self.declarations.decorate(converted, Decoration::FPRoundingMode, FPRoundingMode::RTE as Word);
         }
         if matches!(cast, Cast::FloatToSigned | Cast::FloatToUnsigned) && !inst.flags.contains(Flags::IN_RANGE) {
             return self.saturate((x, from), (converted, to), cast == Cast::FloatToSigned);

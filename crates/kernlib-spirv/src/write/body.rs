@@ -2,7 +2,7 @@
 
 use super::{Declarations, Prototype, Prototypes, Result, Section, Unsupported};
 use cranelift_entity::SecondaryMap;
-use kernlib_ir::{self as ir, BlockId, Body, Constant, Edge, Inst, Terminator, Type, Value};
+use kernlib_ir::{self as ir, BlockId, Body, Constant, Dominators, Edge, Inst, Terminator, Type, Value};
 use rustc_hash::FxHashMap;
 use spirv::{Op, OpenclStd100Op as Extended, Word};
 
@@ -19,6 +19,9 @@ pub struct BodyWriter<'a, 'module> {
     ids: SecondaryMap<Value, Word>,
     /// Vectors that are being filled lane by lane. One instruction builds each, once it is full or in use.
     unfinished: FxHashMap<Value, Vec<Word>>,
+    /// The latest result of each operation, and its block.
+    computed: FxHashMap<(Op, Type, Vec<Word>), (BlockId, Word)>,
+    dominators: Dominators,
     blocks: SecondaryMap<BlockId, Written>,
     current: BlockId,
 }
@@ -47,6 +50,8 @@ impl<'a, 'module> BodyWriter<'a, 'module> {
             prototypes,
             ids: SecondaryMap::new(),
             unfinished: FxHashMap::default(),
+            computed: FxHashMap::default(),
+            dominators: Dominators::new(body),
             blocks: SecondaryMap::new(),
             current: Body::ENTRY,
         }
@@ -105,10 +110,19 @@ impl<'a, 'module> BodyWriter<'a, 'module> {
         id
     }
 
-    /// Adds an instruction whose result has the type `ty`.
+    /// The result, of type `ty`, of an instruction that depends on its operands alone. An equal one on every path to
+    /// here serves instead.
     pub fn apply(&mut self, op: Op, ty: Type, operands: &[Word]) -> Result<Word> {
+        let key = (op, ty, operands.to_vec());
+        if let Some(&(block, id)) = self.computed.get(&key)
+            && self.dominators.dominates(block, self.current)
+        {
+            return Ok(id);
+        }
         let ty = self.declarations.ty(ty)?;
-        Ok(self.define(op, ty, operands))
+        let id = self.define(op, ty, operands);
+        self.computed.insert(key, (self.current, id));
+        Ok(id)
     }
 
     /// Adds an instruction of `OpenCL.std`.

@@ -4,7 +4,8 @@ use super::{EVENT, Result, Section, Unsupported};
 use kernlib_ir::{AddressSpace, Aggregate, Compound, Constant, Format, Module, Scalar, Table, Type};
 use rustc_hash::FxHashMap;
 use spirv::{BuiltIn, Capability, Decoration, Op, StorageClass, Word};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::mem;
 
 /// What an opaque pointer points to until an access says otherwise.
 const BYTE: Type = Type::int(8);
@@ -18,8 +19,8 @@ pub struct Declarations<'a> {
     pub decorations: Section,
     /// Types, constants and variables, each after those that it refers to.
     pub globals: Section,
-    /// The instructions that must round as IEEE 754 says.
-    pub strict: Vec<Word>,
+    /// The targets of each decoration that many instructions have, by the decoration and its operand.
+    groups: BTreeMap<(Decoration, Word), BTreeSet<Word>>,
     last_id: Word,
     /// By opcode and operands.
     interned: FxHashMap<(Op, Vec<Word>), Word>,
@@ -41,7 +42,7 @@ impl<'a> Declarations<'a> {
             names: Section::default(),
             decorations: Section::default(),
             globals: Section::default(),
-            strict: Vec::new(),
+            groups: BTreeMap::new(),
             last_id: Self::OPENCL_STD,
             interned: FxHashMap::default(),
             built_ins: FxHashMap::default(),
@@ -51,6 +52,23 @@ impl<'a> Declarations<'a> {
     pub fn new_id(&mut self) -> Word {
         self.last_id += 1;
         self.last_id
+    }
+
+    /// Decorates `target` by way of a group, which takes one word where a decoration of its own would take four.
+    pub fn decorate(&mut self, target: Word, decoration: Decoration, operand: Word) {
+        self.groups.entry((decoration, operand)).or_default().insert(target);
+    }
+
+    /// Adds the groups to the decorations.
+    pub fn close_groups(&mut self) {
+        for ((decoration, operand), targets) in mem::take(&mut self.groups) {
+            let group = self.new_id();
+            self.decorations.push(Op::Decorate, &[group, decoration as Word, operand]);
+            self.decorations.push(Op::DecorationGroup, &[group]);
+            for targets in Vec::from_iter(targets).chunks(Section::MAX_OPERANDS - 1) {
+                self.decorations.push(Op::GroupDecorate, &[&[group], targets].concat());
+            }
+        }
     }
 
     /// The result of a global instruction, whose id stands at `id_position` among its operands.

@@ -39,7 +39,8 @@ impl BodyWriter<'_, '_> {
 
     pub fn load(&mut self, inst: &Inst, ty: Type, align: u32) -> Result<Word> {
         let pointer = self.pointing_to(inst.args[0], Some(ty))?;
-        self.apply(Op::Load, ty, &[pointer, access(inst), align])
+        let ty = self.declarations.ty(ty)?;
+        Ok(self.define(Op::Load, ty, &[pointer, access(inst), align]))
     }
 
     pub fn store(&mut self, inst: &Inst, align: u32) -> Result<()> {

@@ -110,7 +110,7 @@ impl Prototype {
 
 /// Joins the sections in the order that the specification demands.
 fn assemble(mut declarations: Declarations, code: &Section) -> Vec<u8> {
-    strict::forbid_fast_math(&mut declarations);
+    declarations.close_groups();
     let addressing =
         if declarations.pointer_bits == 32 { AddressingModel::Physical32 } else { AddressingModel::Physical64 };
     let mut file = Section::default();

@@ -1,28 +1,17 @@
-//! Holds Mesa to IEEE 754 in the four basic operations.
+//! Holds Mesa to IEEE 754.
 //!
 //! Its optimiser regroups and fuses what is not marked, and even in what is marked takes x + 0 for x and x·0 for 0.
 //! It guards a kernel's divisions against the ends of the range, but not a library's.
 
+use super::Result;
 use super::arithmetic::lane_format;
-use super::body::BodyWriter;
-use super::{Declarations, Result, Section};
+use super::body::{BodyWriter, truth_for};
 use kernlib_ir::{Format, Type, Value};
 use spirv::{Decoration, FPFastMathMode, Op, OpenclStd100Op as Extended, Word};
 
 /// A GPU divides by multiplying with a reciprocal. That of a float outside this range is subnormal or infinite.
 const SMALLEST_DIVISOR: f64 = f32::MIN_POSITIVE as f64;
 const LARGEST_DIVISOR: f64 = 1.0 / SMALLEST_DIVISOR;
-
-/// Marks every strict instruction. A group takes a word for each, where a decoration of its own would take four.
-pub fn forbid_fast_math(declarations: &mut Declarations) {
-    let group = declarations.new_id();
-    let decorations = &mut declarations.decorations;
-    decorations.push(Op::Decorate, &[group, Decoration::FPFastMathMode as Word, FPFastMathMode::NONE.bits()]);
-    decorations.push(Op::DecorationGroup, &[group]);
-    for targets in declarations.strict.chunks(Section::MAX_OPERANDS - 1) {
-        decorations.push(Op::GroupDecorate, &[&[group], targets].concat());
-    }
-}
 
 impl BodyWriter<'_, '_> {
     /// `op`, which is `FAdd`, `FSub`, `FMul` or `FDiv`.
@@ -52,9 +41,22 @@ impl BodyWriter<'_, '_> {
         }
     }
 
+    /// Mesa's own `copysign` merges bits under a mask. For AVX-512, LLVM 15 to 22 swap that merge's operands where a
+    /// choice between the result and an operand follows, as in a power of a negative number.
+    pub fn copy_sign(&mut self, magnitude: Value, sign: Value) -> Result<Word> {
+        let (ty, x, y) = (self.ty(sign), self.operand(magnitude)?, self.operand(sign)?);
+        if [magnitude, sign].iter().any(|&value| self.body.values.bits(value).is_some()) {
+            return self.extended(Extended::copysign, ty, &[x, y]);
+        }
+        let is_negative = self.apply(Op::SignBitSet, truth_for(ty), &[y])?;
+        let positive = self.extended(Extended::fabs, ty, &[x])?;
+        let negative = self.apply(Op::FNegate, ty, &[positive])?;
+        self.apply(Op::Select, ty, &[is_negative, negative, positive])
+    }
+
     fn marked(&mut self, op: Op, ty: Type, x: Word, y: Word) -> Result<Word> {
         let result = self.apply(op, ty, &[x, y])?;
-        self.declarations.strict.push(result);
+        self.declarations.decorate(result, Decoration::FPFastMathMode, FPFastMathMode::NONE.bits());
         Ok(result)
     }
 

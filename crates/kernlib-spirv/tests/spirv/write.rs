@@ -30,6 +30,7 @@ const CASES: &[Case] = &[
     ("no fusing", |x| x * x - 1.0, |x| x * x - 1.0),
     ("not below", |x| (!x.below(1.0)).select(2.0, 3.0), |x| if x < 1.0 { 3.0 } else { 2.0 }),
     ("least", |x| x.min(2.0), |x| x.min(2.0)),
+    ("sign by choice", |x| x.below(-1.0).select((x * x).copysign(x), x * x), |x| if x < -1.0 { -x * x } else { x * x }),
     ("ties to even", |x| x.round_even(), f32::round_ties_even),
     ("saturated int", |x| (x.cast::<i32>() >> 8).cast(), |x| (x as i32 >> 8) as f32),
     ("saturated uchar", |x| x.cast::<u8>().cast(), |x| f32::from(x as u8)),
