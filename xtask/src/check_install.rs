@@ -40,8 +40,8 @@ impl Args {
         let home = tempfile::tempdir()?;
         let mut install = cargo();
         install.current_dir(scratch).arg("install").args(origin).args(self.debug.then_some("--debug"));
-        // Both installs, and later runs, share the builds of other people's crates.
-        run(install.arg("--root").arg(home.path()).arg("--target-dir").arg(root().join("target/check-install")))?;
+        // The folder is new for each run, as cargo would take an earlier commit's builds for fresh.
+        run(install.arg("--root").arg(home.path()).arg("--target-dir").arg(scratch.join("target")))?;
         run(Command::new(home.path().join("bin/kernlib")).arg("build").current_dir(&home).env_clear())?;
         LIBRARIES.iter().map(|name| Ok(fs::read(home.path().join("libclc").join(name))?)).collect()
     }
@@ -49,11 +49,10 @@ impl Args {
 
 /// Unpacks each published crate into a folder of its name, and has cargo take those in place of the registry's.
 fn unpack_crates(checkout: &Path, scratch: &Path) -> Result<()> {
-    let package = ["package", "--workspace", "--target-dir", "target"];
-    run(cargo().current_dir(checkout).args(package))?;
+    run(cargo().current_dir(checkout).args(["package", "--workspace", "--target-dir"]).arg(scratch.join("target")))?;
     let mut patches = "[patch.crates-io]\n".to_owned();
     let ending = concat!("-", env!("CARGO_PKG_VERSION"), ".crate");
-    for archive in fs::read_dir(checkout.join("target/package"))? {
+    for archive in fs::read_dir(scratch.join("target/package"))? {
         let archive = archive?;
         let file = archive.file_name().to_string_lossy().into_owned();
         let Some(name) = file.strip_suffix(ending) else { continue };

@@ -52,7 +52,7 @@ fn without_a_place_it_says_which_it_took_and_unwritten_results_are_zero() {
     shop.numpy("save('x.npy', arange(1009, dtype=float32))");
     let output = shop.run("k.cl --global 1009 in:x.npy -5e-1 out:y.npy:1010 --kernel scale").output().unwrap();
     let message = String::from_utf8_lossy(&output.stderr);
-    assert!(message.starts_with("ran scale on llvmpipe"), "{message}");
+    assert!(message.starts_with("ran scale in ") && message.contains(" on opencl: llvmpipe"), "{message}");
     shop.numpy("assert array_equal(load('y.npy'), append(arange(1009) / -2, 0))");
 }
 

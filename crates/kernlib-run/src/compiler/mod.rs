@@ -158,6 +158,9 @@ impl Compiler {
             Ok(87..) => "+ptx80",
             _ => "+ptx75",
         };
+        // Counting the rounds of a loop that steps by the group's size takes a division. At LLVM's usual budget that
+        // keeps the loop from being unrolled, and so its loads from overlapping.
+        command.args(["-mllvm", "-scev-cheap-expansion-budget=16"]);
         // A CUDA toolkit on this machine would raise the version to its own, which the GPU's driver may not know.
         command.args(["--cuda-path=", "-Qunused-arguments"]);
         command.arg(format!("-march={}", self.gpu)).args(["-Xclang", "-target-feature", "-Xclang", version]);

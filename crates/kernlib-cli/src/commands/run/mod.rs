@@ -41,7 +41,7 @@ impl Args {
         let grid = Grid::new(&self.global, self.local.as_deref())?;
         argument::check_outputs_differ(&self.arguments)?;
         let source = self.source.read()?;
-        let device = open(self.on, &source)?;
+        let (place, device) = open(self.on, &source)?;
         let program = device.load(&source, self.source.accuracy)?;
         let kernel = choose(&program, self.kernel.as_deref())?;
 
@@ -53,7 +53,7 @@ impl Args {
             files.output(path, &array.to_npy())?;
         }
         files.commit()?;
-        Ok(writeln!(io::stderr(), "ran {} on {} in {time:.2?}", kernel.name, device.name())?)
+        Ok(writeln!(io::stderr(), "ran {} in {time:.2?} on {place}: {}", kernel.name, device.name())?)
     }
 }
 
@@ -71,11 +71,11 @@ pub fn shield_negative_numbers(words: impl Iterator<Item = OsString>) -> Vec<OsS
     words
 }
 
-/// The device at `place`, or the best that takes `source`.
-fn open(place: Option<Place>, source: &Source) -> Result<Box<dyn Device>> {
+/// The device at `place`, or the best that takes `source`, after the name of its place.
+fn open(place: Option<Place>, source: &Source) -> Result<(&'static str, Box<dyn Device>)> {
     Ok(match (place, source) {
-        (Some(Place::Gpu), _) | (None, Source::Ptx(_)) => Box::new(Gpu::open()?),
-        (Some(Place::Opencl), _) => Box::new(OpenCl::open()?),
+        (Some(Place::Gpu), _) | (None, Source::Ptx(_)) => ("gpu", Box::new(Gpu::open()?)),
+        (Some(Place::Opencl), _) => ("opencl", Box::new(OpenCl::open()?)),
         (Some(Place::Interp | Place::Cpu), _) => Err(Usage(anyhow!("kernels run on `gpu` or `opencl`")))?,
         (None, _) => open(Some(Place::Gpu), source)
             .or_else(|first| open(Some(Place::Opencl), source).map_err(|second| anyhow!("{first}; {second}")))?,
