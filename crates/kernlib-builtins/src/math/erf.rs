@@ -16,12 +16,19 @@ pub fn builtins() -> Vec<Builtin> {
 
 fn erf<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     let a = magnitude_limited_to(x, by_format::<F, _>(ERF_SATURATES[0], ERF_SATURATES[1]));
-    let has_exp2 = profile().estimates.correct_bits(Estimate::Exp2, F::FORMAT).is_some();
-    if level == Accuracy::Fast && !has_exp2 {
-        return erf_by_decay(a).copysign(x);
+    let choices: &[Pieces] = by_format::<F, _>(&[ERF_IN_32_FLOATS, ERF_IN_8_FLOATS], &[ERF_IN_16_DOUBLES]);
+    if let Some(pieces) = choices.iter().find(|pieces| pieces.table_bytes::<F>() <= profile().cheap_table_bytes) {
+        // The pieces hold only the small difference from a ramp, so their rounding errors hardly count.
+        return (pieces.at(a, level) + limited_to(a, 1.0)).copysign(x);
     }
-    let near_zero =
-        if profile().fma { erf_near_zero(x, level) } else { without_underflow(x, |x| erf_near_zero(x, level)) };
+    let has_exp2 = profile().estimates.correct_bits(Estimate::Exp2, F::FORMAT).is_some();
+    if level == Accuracy::Fast && !has_exp2 { erf_by_decay(a).copysign(x) } else { erf_in_two_parts(x, a, level) }
+}
+
+/// An odd polynomial near zero, and beyond it 1 − erfc a.
+fn erf_in_two_parts<F: Float>(x: Val<F>, a: Val<F>, level: Accuracy) -> Val<F> {
+    let near_zero = |x| erf_near_zero(x, level);
+    let near_zero = if profile().fma { near_zero(x) } else { without_underflow(x, near_zero) };
     let [start, erfc_at_start] =
         [ERF_TAIL_START, ERFC_AT_TAIL_START].map(|at| at[usize::from(level != Accuracy::Fast)]);
     let beyond = a - start;

@@ -3,7 +3,7 @@
 use super::exponent::{decompose, is_finite_nonzero, scale_rounded, two_to};
 use super::kit::{cancel, reciprocal, times_sign};
 use crate::{Builtin, Limit, floats};
-use kernlib_ir::trace::*;
+use kernlib_ir::{Estimate, trace::*};
 
 pub fn builtins() -> Vec<Builtin> {
     vec![
@@ -21,8 +21,15 @@ pub fn builtins() -> Vec<Builtin> {
 /// A remainder, and the low bits of the quotient.
 type Division<F> = (Val<F>, Val<<F as Number>::Unsigned>);
 
+/// How the quotient becomes whole.
+#[derive(Clone, Copy, PartialEq)]
+enum Rounding {
+    Down,
+    ToNearest,
+}
+
 fn fmod<F: Float>(x: Val<F>, y: Val<F>) -> Val<F> {
-    divide(x.abs(), y.abs(), |division, _| division).0.copysign(x)
+    divide(x.abs(), y.abs(), Rounding::Down).0.copysign(x)
 }
 
 fn remainder<F: Float>(x: Val<F>, y: Val<F>) -> Val<F> {
@@ -31,28 +38,27 @@ fn remainder<F: Float>(x: Val<F>, y: Val<F>) -> Val<F> {
 
 fn remquo<F: Float>(x: Val<F>, y: Val<F>) -> (Val<F>, Val<i32>) {
     const QUOTIENT_MASK: i64 = 0x7f;
-    let (rest, quotient) = divide(x.abs(), y.abs(), to_nearest);
+    let (rest, quotient) = divide(x.abs(), y.abs(), Rounding::ToNearest);
     let quotient = quotient.cast::<i32>() & QUOTIENT_MASK;
     (times_sign(rest, x), (x.sign_bit() ^ y.sign_bit()).select(-quotient, quotient))
 }
 
-/// Turns a quotient that was rounded down into the nearest one, ties to even.
-fn to_nearest<F: Float>((rest, quotient): Division<F>, divisor: Val<F>) -> Division<F> {
-    let lacking = divisor - rest;
-    let round_up = lacking.below(rest) | lacking.equals(rest) & quotient.has_any(1);
-    select(round_up, (-lacking, quotient + 1), (rest, quotient))
-}
-
-/// Divides magnitudes, rounding down, and lets `finish` adjust the outcome, given the divisor at the same scale.
-fn divide<F: Float>(x: Val<F>, y: Val<F>, finish: impl Fn(Division<F>, Val<F>) -> Division<F>) -> Division<F> {
-    let (division, is_right) = divide_at_once(x, y, reciprocal(y));
-    let no_underflow = y.at_least(F::MIN_NORMAL * power_of_two(F::FRACTION_BITS));
-    let ordinary = if profile().subnormals { is_right } else { is_right & no_underflow };
-    unless_rare(ordinary, finish(division, y), || {
+/// Divides magnitudes.
+fn divide<F: Float>(x: Val<F>, y: Val<F>, rounding: Rounding) -> Division<F> {
+    let (division, mut ordinary) = divide_at_once(x, y, short_reciprocal(y));
+    if rounding == Rounding::ToNearest || !profile().fma {
+        ordinary = ordinary & division.1.below(1 << F::FRACTION_BITS);
+    }
+    if !profile().subnormals {
+        ordinary =
+            ordinary & x.bits().min(y.bits()).at_least(F::bits_of(F::MIN_NORMAL * power_of_two(F::FRACTION_BITS)));
+    }
+    unless_rare(ordinary, rounded(division, y, rounding), || {
         let ((x_mantissa, x_exponent), (y_mantissa, y_exponent)) = (decompose(x), decompose(y));
         // A dividend far below the divisor is its own remainder, as it is when only a little below.
         let exponent = y_exponent.min(x_exponent + 2);
-        let (rest, quotient) = finish(divide_in_steps(x_mantissa, x_exponent - exponent, y_mantissa), y_mantissa);
+        let division = divide_in_steps(x_mantissa, x_exponent - exponent, y_mantissa);
+        let (rest, quotient) = rounded(division, y_mantissa, rounding);
         let rest = rest.equals(0.0).select(rest, scale_rounded(rest, Val::new(0), exponent));
 
         let is_defined = x.is_finite() & !y.is_nan() & y.bits().differs(0);
@@ -61,10 +67,20 @@ fn divide<F: Float>(x: Val<F>, y: Val<F>, finish: impl Fn(Division<F>, Val<F>) -
     })
 }
 
+/// Gives a division that was rounded down this `rounding`. Ties go to even.
+fn rounded<F: Float>((rest, quotient): Division<F>, divisor: Val<F>, rounding: Rounding) -> Division<F> {
+    if rounding == Rounding::Down {
+        return (rest, quotient);
+    }
+    let lacking = divisor - rest;
+    let round_up = lacking.below(rest) | lacking.equals(rest) & quotient.has_any(1);
+    select(round_up, (-lacking, quotient + 1), (rest, quotient))
+}
+
 /// Divides x·2^shift by y, both from 1 to 2, taking as many of the quotient's bits at a time as 1/y is sure to give.
 fn divide_in_steps<F: Float>(x: Val<F>, shift: Val<F::Signed>, y: Val<F>) -> Division<F> {
-    let most_bits = F::FRACTION_BITS - 4;
-    let inverse = reciprocal(y);
+    let most_bits = F::FRACTION_BITS - 5;
+    let inverse = reciprocal(y) * shortfall::<F>();
     let (division, _, _) = repeat_while(
         ((x, Val::<F::Unsigned>::new(0)), shift, Val::<bool>::new(true)),
         |(_, _, unfinished)| unfinished,
@@ -77,15 +93,28 @@ fn divide_in_steps<F: Float>(x: Val<F>, shift: Val<F::Signed>, y: Val<F>) -> Div
     division
 }
 
-/// Divides by way of an approximate 1/y, and says whether that was good enough.
+/// Divides by way of an `inverse` a little short of 1/y, rounding down, and says whether the remainder is right.
+///
+/// Whatever the whole quotient, a difference below y is exact, as it is a multiple of y's last place. An x below y has
+/// finer places, but then the quotient is 0, or it is 1 and x is at least y/2.
 fn divide_at_once<F: Float>(x: Val<F>, y: Val<F>, inverse: Val<F>) -> (Division<F>, Val<bool>) {
     let integers = power_of_two(F::FRACTION_BITS);
     let shifted = x.mad(inverse, integers);
-    // Whatever the whole quotient, a result below y is exact: it is a multiple of y's last place.
-    let rest = cancel(integers - shifted, y, x);
-    let quotient = shifted.bits() - F::bits_of(integers);
-    let rounded_down = select(rest.below(0.0), (rest + y, quotient - 1), (rest, quotient));
-    // Unless x is below y, and has finer places.
-    let division = (x.below(y).select(x, rounded_down.0), rounded_down.1);
-    (division, rest.abs().below(y) & shifted.below(2.0 * integers))
+    let (rest, quotient) = (cancel(integers - shifted, y, x), shifted.bits() - F::bits_of(integers));
+    (select(rest.below(0.0), (rest + y, quotient - 1), (rest, quotient)), rest.abs().below(y))
+}
+
+/// A factor that takes away more than any divider can have added.
+fn shortfall<F: Float>() -> f64 {
+    1.0 - 3.0 * power_of_two(-F::FRACTION_BITS)
+}
+
+/// A little less than 1/y, to at least 19 bits.
+fn short_reciprocal<F: Float>(y: Val<F>) -> Val<F> {
+    let bits = profile().estimates.correct_bits(Estimate::Reciprocal, F::FORMAT).filter(|&bits| bits >= 14);
+    match bits.zip(y.estimate(Estimate::Reciprocal)) {
+        Some((bits, estimate)) if i64::from(bits) >= F::FRACTION_BITS => estimate * shortfall::<F>(),
+        Some((_, estimate)) => estimate.mad((-y).mad(estimate, shortfall::<F>()), estimate),
+        None => shortfall::<F>() / y,
+    }
 }

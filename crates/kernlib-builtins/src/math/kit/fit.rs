@@ -1,6 +1,6 @@
 //! The polynomials and tables that the scripts in `fitted/` make.
 
-use super::by_format;
+use super::{Rounded, by_format};
 use crate::Accuracy;
 use kernlib_ir::trace::*;
 
@@ -23,8 +23,33 @@ impl Fit {
 
 /// c₀ + c₁·x + c₂·x² + …, by Horner's rule.
 pub fn polynomial<F: Float>(x: Val<F>, coefficients: &[f64]) -> Val<F> {
-    let from_highest = coefficients.iter().rev().map(|&coefficient| Val::new(coefficient));
-    from_highest.reduce(|sum, coefficient| sum.mad(x, coefficient)).expect("a polynomial has a term")
+    horner(x, coefficients.iter().map(|&coefficient| Val::new(coefficient)))
+}
+
+fn horner<F: Float>(x: Val<F>, coefficients: impl DoubleEndedIterator<Item = Val<F>>) -> Val<F> {
+    coefficients.rev().reduce(|sum, coefficient| sum.mad(x, coefficient)).expect("a polynomial has a term")
+}
+
+/// A polynomial for each of a few stretches of equal width, the first centred on zero.
+pub struct Pieces {
+    /// The reciprocal of the width.
+    pub per_unit: f64,
+    /// At `fast` and at `precise`, a table for each power of the distance from the centre, measured in widths.
+    pub tables: [&'static [&'static [f64]]; 2],
+}
+
+impl Pieces {
+    /// The bytes of each table.
+    pub fn table_bytes<F: Float>(&self) -> u32 {
+        (self.tables[0][0].len() * size_of::<F>()) as u32
+    }
+
+    /// Its value at x.
+    pub fn at<F: Float>(&self, x: Val<F>, level: Accuracy) -> Val<F> {
+        let piece = Rounded::product(x, self.per_unit, 0);
+        let tables = self.tables[usize::from(level != Accuracy::Fast)];
+        horner(x.mad(self.per_unit, -piece.value), tables.iter().map(|table| Val::lookup(table, piece.bits)))
+    }
 }
 
 /// A table for each format.
