@@ -67,9 +67,12 @@ fn with_literals(printed: &str) -> Result<String> {
 }
 
 fn filter(command: &mut Command, input: &str) -> Result<String> {
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
     child.stdin.take().context("no standard input")?.write_all(input.as_bytes())?;
     let output = child.wait_with_output()?;
-    ensure!(output.status.success(), "{command:?} failed");
+    // Sollya carries on after an error, and only warns.
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    let complaint: Vec<&str> = complaint.lines().take(3).collect();
+    ensure!(output.status.success() && complaint.is_empty(), "{command:?} failed: {}", complaint.join(" "));
     Ok(String::from_utf8(output.stdout)?)
 }

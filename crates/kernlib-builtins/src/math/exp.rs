@@ -161,6 +161,8 @@ impl<F: Float> Exponential<F> {
         let k = Self::exponent(&BASE_E, z.hi);
         let remainder = remainder(&BASE_E, z.hi, k.value);
         if level == Accuracy::Fast || has_tables() {
+            // The caller has errors of its own, so the shortest polynomial is only for a table's small steps.
+            let level = if has_tables() { level } else { Accuracy::Precise };
             return Self::from_remainder(&BASE_E, k, Pair::new(remainder.value(), z.lo).value(), level);
         }
         let exact = remainder.pair().plus_low(z.lo);

@@ -28,7 +28,19 @@ fn cosh<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     if let (Accuracy::Fast, Some(half)) = (level, estimated_exp(x.abs(), -1)) {
         return reciprocal(half).mad(0.25, half);
     }
-    by_addition_theorem(x.abs(), level, |[sinh, cosh]| [cosh, sinh])
+    if !has_tables() {
+        return by_addition_theorem(x.abs(), level, |[sinh, cosh]| [cosh, sinh]);
+    }
+    let power = Exponential::of(x.abs().into(), level);
+    let halve = |word: Val<F>| power.k.scale_normal(word * 0.5);
+    let up = halve(power.significand);
+    let down = 0.25 / up;
+    if level == Accuracy::Fast {
+        return up + down;
+    }
+    // The rounding error of `up` moves the sum by 1 − down/up times itself. It is NaN beside an infinity.
+    let lost = halve((power.unrounded.hi - power.significand) + power.unrounded.lo);
+    up + lost.mad((down * down).mad(-4.0, 1.0), down).max(-F::MAX_FINITE)
 }
 
 /// f(k·ln 2 + r) = f(k·ln 2)·cosh r + f′(k·ln 2)·sinh r, which needs no division.

@@ -38,7 +38,32 @@ fn acospi<F: Float>(x: Val<F>) -> Val<F> {
 }
 
 fn atan<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
-    unless_flushed(x, arctangent(x.abs(), level).radians(level).copysign(x))
+    let magnitude =
+        if has_tables() { atan_by_table(x.abs(), level) } else { arctangent(x.abs(), level).radians(level) };
+    unless_flushed(x, magnitude.copysign(x))
+}
+
+/// atan a = atan c + atan((a − c)/(1 + a·c)), for an anchor c near a.
+fn atan_by_table<F: Float>(a: Val<F>, level: Accuracy) -> Val<F> {
+    /// The table spans four binades, and its last part reaches to infinity.
+    const LAST_PART: f64 = 15.5;
+
+    let step_bits = ANCHORS.index_bits::<F>() - 2;
+    let index = (a + (1.0 + power_of_two(-step_bits - 1))).min(LAST_PART).bits() >> (F::FRACTION_BITS - step_bits);
+    let (a, anchor, angle) = (short_of_right_angle(a), ANCHORS.at(index), ANCHOR_ANGLES.at(index));
+    if level == Accuracy::Fast {
+        let t = quotient(a - anchor, a.mad(anchor, 1.0));
+        let square = t * t;
+        return angle + (square * t).mad(ATAN_STEP.at(square, level), t);
+    }
+    let t = Pair::from(a - anchor) / Pair::mad(a, anchor, 1.0);
+    let square = t.hi * t.hi;
+    Pair::from(angle).plus_smaller(t.plus_low_product(square * t.hi, ATAN_STEP.at(square, level))).value()
+}
+
+/// The tangent a, or one beyond which the angle no longer changes and whose reciprocal is still normal.
+fn short_of_right_angle<F: Float>(a: Val<F>) -> Val<F> {
+    limited_to(a, power_of_two(2 * F::FRACTION_BITS))
 }
 
 fn atanpi<F: Float>(x: Val<F>) -> Val<F> {
@@ -113,8 +138,7 @@ fn arctangent<F: Float>(a: Val<F>, level: Accuracy) -> Angle<F> {
     if !has_middle_sector::<F>(level) {
         return tangent_angle(steep.select(0.5, 0.0), steep.select(-reciprocal(a), a).into(), level);
     }
-    // From here on the result no longer changes, and the reciprocal stays normal.
-    let a = limited_to(a, power_of_two(2 * F::FRACTION_BITS));
+    let a = short_of_right_angle(a);
     let (base, arc) = octant(steep.select(1.0, a), steep.select(a, 1.0), level);
     tangent_angle(steep.select(0.5 - base, base), select(steep, -arc, arc), level)
 }

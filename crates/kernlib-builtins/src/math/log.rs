@@ -30,7 +30,21 @@ pub fn log10<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
 
 fn log1p<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     let ordinary = x.above(-1.0) & x.below(power_of_two(F::MAX_EXPONENT - 2));
-    unless_rare(ordinary, log1p_of_pair(x.into(), level).copysign(x), || log(x + 1.0, level))
+    let common = if Factors::<F>::by_instructions() {
+        let sum = Factors::of_normal(x + 1.0);
+        // Scaling x and 1 apart keeps the bits of x that the sum has lost.
+        let scale = sum.index.map_or_else(|| Val::new(1.0), |index| RECIPROCALS.at(index)).scale(-sum.k);
+        let factors = Factors { f: x.mad(scale, scale - 1.0), ..sum };
+        let (coarse, f) = (factors.coarse(), factors.f);
+        if level == Accuracy::Fast {
+            coarse.hi + ((f * f).mad(LOG1P_STEP.at(f, level), coarse.lo) + f)
+        } else {
+            factors.natural().value()
+        }
+    } else {
+        log1p_of_pair(x.into(), level)
+    };
+    unless_rare(ordinary, common.copysign(x), || log(x + 1.0, level))
 }
 
 /// ln(1 + x), for an x above −1 and not huge.
@@ -43,7 +57,7 @@ pub fn log1p_of_pair<F: Float>(x: Pair<F>, level: Accuracy) -> Val<F> {
     let f = Pair::ordered_sum(scale - 1.0, x.hi).plus_low(x.lo);
     if level == Accuracy::Fast && profile().fma {
         let f = Pair::new(f.hi, x.lo).value();
-        return k.mad(LN_2.nearest(), log1p_near_zero(f));
+        return k.mad(LN_2.nearest(), log1p_near_zero(f, level));
     }
     let f = if x.lo.erase().constant_bits().is_some() { f } else { f.normalised() };
     Factors { k, f: f.hi, index: None }.natural().plus_low((-f.hi).mad(f.lo, f.lo)).value()
@@ -59,13 +73,15 @@ struct Base {
     log_e: Option<Constant>,
     /// log_b 2, unless it is 1.
     log_2: Option<Constant>,
-    /// log_b(1 + f)/f for float without a table.
-    fit: Fit,
+    /// log_b(1 + f)/f at `fast`: for float without a table, and with one.
+    fits: [Fit; 2],
+    /// log_b c.
+    table: Entries,
 }
 
-const BASE_E: Base = Base { log_e: None, log_2: Some(LN_2), fit: LOG };
-const BASE_2: Base = Base { log_e: Some(LOG2_E), log_2: None, fit: LOG2 };
-const BASE_10: Base = Base { log_e: Some(LOG10_E), log_2: Some(LOG10_2), fit: LOG10 };
+const BASE_E: Base = Base { log_e: None, log_2: Some(LN_2), fits: [LOG, LOG_STEP], table: LOGS };
+const BASE_2: Base = Base { log_e: Some(LOG2_E), log_2: None, fits: [LOG2, LOG2_STEP], table: LOGS2 };
+const BASE_10: Base = Base { log_e: Some(LOG10_E), log_2: Some(LOG10_2), fits: [LOG10, LOG10_STEP], table: LOGS10 };
 
 /// x = 2^k·c·(1 + f), exactly.
 #[derive(Clone, Copy)]
@@ -121,6 +137,9 @@ impl<F: Float> Factors<F> {
         if level == Accuracy::Fast {
             return self.rough_logarithm(base);
         }
+        if base.log_e.is_none() && self.index.is_none() && has_short_series::<F>() {
+            return self.k.mad(LN_2.nearest(), log1p_near_zero(self.f, level));
+        }
         let natural = self.natural();
         // The low word is NaN beside an infinite high word, and the maximum drops it.
         let Some(log_e) = base.log_e.map(Constant::pair::<F>) else { return natural.hi + natural.lo.max(-1.0) };
@@ -133,24 +152,15 @@ impl<F: Float> Factors<F> {
     }
 
     fn rough_logarithm(self, base: &Base) -> Val<F> {
-        let Self { k, f, index } = self;
-        let natural = match index {
-            Some(index) => (f * f).mad(LOG_STEP.at(f, Accuracy::Fast), f) + LOGS.at(index),
-            None if F::WIDTH == 32 && profile().fma => {
-                return Self::with_exponent(k, base, f, Some(base.fit.at(f, Accuracy::Fast)));
-            }
-            None => log1p_near_zero(f),
+        let (Self { k, f, index }, level) = (self, Accuracy::Fast);
+        let plus_exponent = |sum: Val<F>| base.log_2.map_or_else(|| k + sum, |log_2| k.mad(log_2.nearest(), sum));
+        let (value, factor) = match (index, base.log_e) {
+            (Some(index), _) => return f.mad(base.fits[1].at(f, level), plus_exponent(base.table.at(index))),
+            (None, _) if has_short_series::<F>() => (f, base.fits[0].at(f, level)),
+            (None, Some(log_e)) => (log1p_near_zero(f, level), Val::new(log_e.nearest())),
+            (None, None) => return plus_exponent(log1p_near_zero(f, level)),
         };
-        Self::with_exponent(k, base, natural, base.log_e.map(|log_e| Val::new(log_e.nearest())))
-    }
-
-    /// k·log_b 2 + value·factor.
-    fn with_exponent(k: Val<F>, base: &Base, value: Val<F>, factor: Option<Val<F>>) -> Val<F> {
-        match (base.log_2, factor) {
-            (Some(log_2), None) => k.mad(log_2.nearest(), value),
-            (Some(log_2), Some(factor)) => k.mad(log_2.nearest(), value * factor),
-            (None, factor) => value.mad(factor.unwrap_or_else(|| Val::new(1.0)), k),
-        }
+        if base.log_2.is_some() { plus_exponent(value * factor) } else { value.mad(factor, k) }
     }
 
     /// k·ln 2 + ln c. Its high word is short, so it is exact.
@@ -167,7 +177,7 @@ impl<F: Float> Factors<F> {
         let (f, level) = (self.f, Accuracy::Precise);
         let linear = self.coarse().plus_smaller(f);
         if self.index.is_some() {
-            return linear.plus_low_product(f * f, LOG_STEP.at(f, level));
+            return linear.plus_low_product(f * f, LOG1P_STEP.at(f, level));
         }
         let half = f * -0.5;
         let quadratic = Pair::mad(f, half, linear.hi).plus_low(linear.lo);
@@ -181,11 +191,14 @@ impl<F: Float> Factors<F> {
 
     /// ln x, normalised, and so accurate that it can be multiplied by the largest exponent.
     pub fn extended(self, level: Accuracy) -> Pair<F> {
-        let s = Pair::from(self.f) / Pair::ordered_sum(2.0, self.f);
-        let tabled = self.index.is_some();
-        let single_word_will_do =
-            by_format::<F, _>(tabled || level == Accuracy::Fast, tabled && level == Accuracy::Fast);
-        let series = if single_word_will_do {
+        let (f, tabled) = (self.f, self.index.is_some());
+        if tabled && F::WIDTH == 32 {
+            let linear = self.coarse().plus_smaller(f);
+            let quadratic = Pair::mad(f, f * -0.5, linear.hi).plus_low(linear.lo);
+            return quadratic.plus_low_product(f * f * f, LOG_CUBIC_STEP.at(f, level)).normalised();
+        }
+        let s = Pair::from(f) / Pair::ordered_sum(2.0, f);
+        let series = if level == Accuracy::Fast && (tabled || F::WIDTH == 32) {
             let square = s.hi * s.hi;
             let rest = if tabled { ATANH_STEP } else { ATANH }.at(square, level);
             // 2·atanh s has the slope 2 + 2s².
@@ -200,10 +213,15 @@ impl<F: Float> Factors<F> {
     }
 }
 
-/// ln(1 + f) to under 2 ULP, for 1 + f between √½ and √2.
-fn log1p_near_zero<F: Float>(f: Val<F>) -> Val<F> {
-    if F::WIDTH == 32 && profile().fma {
-        return (f * f).mad(LOG1P.at(f, Accuracy::Fast), f);
+/// Whether a polynomial in f is short and accurate enough to spare the division.
+fn has_short_series<F: Float>() -> bool {
+    F::WIDTH == 32 && profile().fma
+}
+
+/// ln(1 + f) for 1 + f between √½ and √2: to under 2 ULP, or with a short series at `precise`, to under 1.
+fn log1p_near_zero<F: Float>(f: Val<F>, level: Accuracy) -> Val<F> {
+    if has_short_series::<F>() {
+        return (f * f).mad(LOG1P.at(f, level), f);
     }
     // 2s = f − s·f, so the error of s touches only the second-order term.
     let s = rough_quotient(f, f + 2.0);
