@@ -60,7 +60,7 @@ impl<F: Float> Reduced<F> {
         let hi = near + multiple * -second;
         let r = Pair::new(hi, multiple.mad(-third, cancel(multiple, -second, near - hi)));
         // The first difference is exact, except that of a small x from ±π/2.
-        let r = if between { r.plus_low(x - cancel(multiple, first, near)) } else { r };
+        let r = if between { r.plus_low(x - undo_cancel(multiple, first, near)) } else { r };
         let (k, r) = unless_rare(reducible, (k.bits, r), || Self::of_huge(x, grid));
         Self { k, r }
     }
@@ -101,6 +101,15 @@ impl<F: Float> Reduced<F> {
         }
         (x.sign_bit().select(-k, k), r.map(|word| times_sign(word, x)))
     }
+}
+
+/// a·b + rest, where `rest` is what `cancel` left of some number after subtracting a·b.
+fn undo_cancel<F: Float>(a: Val<F>, b: f64, rest: Val<F>) -> Val<F> {
+    if profile().fma {
+        return a.fma(b, rest);
+    }
+    let product = Pair::product(a, b);
+    (rest + product.lo) + product.hi
 }
 
 /// The bits of 2/π after 64 zeros, in words as wide as `F`, as far as its largest number needs them.

@@ -47,7 +47,9 @@ pub fn sinpi<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     let a = x.abs();
     // The parity is garbage from where every number is an integer, and r is zero.
     let parity = (a + power_of_two(F::FRACTION_BITS)).bits();
-    times_sign(sine_of_half_turns(negate_if_bit(a - a.round_even(), parity, 0).into(), level), x)
+    let r = negate_if_bit(a - a.round_even(), parity, 0);
+    let wave = |r: Val<F>| sine_of_half_turns(r.into(), level);
+    times_sign(if profile().fma { wave(r) } else { without_underflow(r, wave) }, x)
 }
 
 fn cospi<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
