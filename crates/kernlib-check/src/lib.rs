@@ -19,6 +19,7 @@ mod case;
 mod column;
 mod error;
 mod float;
+mod hard_cases;
 mod inputs;
 mod judge;
 mod machine;

@@ -9,6 +9,9 @@ pub enum Accuracy {
     Fast,
     /// 1 ULP.
     Precise,
+    /// Correctly rounded, for half and float functions of one argument on a machine with double.
+    /// [`Builtin::level`](crate::Builtin::level) says where `precise` stands in.
+    Exact,
 }
 
 impl Accuracy {
@@ -20,6 +23,7 @@ impl Accuracy {
         match self {
             Self::Fast => "fast",
             Self::Precise => "precise",
+            Self::Exact => "exact",
         }
     }
 
@@ -27,6 +31,7 @@ impl Accuracy {
         match self {
             Self::Fast => 4.0,
             Self::Precise => 1.0,
+            Self::Exact => 0.0,
         }
     }
 }
@@ -70,7 +75,7 @@ impl Limit {
         }
     }
 
-    /// What kernlib promises at `format` and `level`.
+    /// What kernlib promises at `format` and a `level` that the function has there.
     pub fn bound(self, format: Format, level: Accuracy) -> Bound {
         match self {
             Self::Ulp(limits) => Self::Ulp(limits.map(|limit| limit.min(level.ulp()))).opencl(format),

@@ -1,7 +1,7 @@
 //! An entry of the catalogue.
 
-use super::{Definition, Limit, Overload, Platform, WIDTHS, width_suffix};
-use kernlib_ir::Primitive;
+use super::{Accuracy, Bound, Definition, Limit, Overload, Platform, WIDTHS, width_suffix};
+use kernlib_ir::{Primitive, Profile};
 
 type MoreOverloads = dyn Fn(&Platform) -> Vec<Overload<'static>> + Send + Sync;
 
@@ -85,6 +85,13 @@ impl Builtin {
     /// The definition whose first parameter has type `ty`.
     pub fn at(&self, ty: Primitive) -> Option<&Definition> {
         self.definitions.iter().find(|definition| definition.params.first() == Some(&ty))
+    }
+
+    /// The level that one of its definitions gives when `asked` for one: `precise` where there is no exact form.
+    pub fn level(&self, definition: &Definition, profile: Profile, asked: Accuracy) -> Accuracy {
+        let format = definition.params.iter().chain(&definition.results).find_map(|ty| ty.format());
+        let exact_anyway = format.is_none_or(|format| self.limit.opencl(format) == Bound::Exact);
+        if exact_anyway || definition.exact_form(profile).is_some() { asked } else { asked.min(Accuracy::Precise) }
     }
 
     /// Every form of it that exists on `platform`. Those of one definition follow each other, the scalar one first.

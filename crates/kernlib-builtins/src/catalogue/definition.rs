@@ -1,11 +1,12 @@
 //! A builtin's Rust function at one list of scalar types.
 
 use super::Accuracy;
-use kernlib_ir::trace::{Bundle, Dyn, Kind, Val, f16, trace};
+use kernlib_ir::trace::{Bundle, Dyn, Kind, Val, f16, profile, trace};
 use kernlib_ir::{Primitive, Profile, Tree, Type};
 use std::sync::Arc;
 
 type Recording = dyn Fn(&[Dyn], Accuracy) -> Vec<Dyn> + Send + Sync;
+type ExactForm = dyn Fn(Dyn) -> Vec<Dyn> + Send + Sync;
 
 /// What a builtin does to one lane.
 #[derive(Clone)]
@@ -15,6 +16,7 @@ pub struct Definition {
     /// The types of its results. OpenCL C returns the first, and writes any other through a pointer.
     pub results: Vec<Primitive>,
     recipe: Recipe,
+    exact_form: Option<Arc<ExactForm>>,
 }
 
 #[derive(Clone)]
@@ -39,12 +41,24 @@ impl Definition {
     pub fn call_with(&self, args: &[Dyn], level: Accuracy, float: impl FnOnce(&Self, &[Dyn]) -> Vec<Dyn>) -> Vec<Dyn> {
         let widened = |arg: &Dyn| if arg.ty() == f16::TYPE { arg.typed::<f16>().cast::<f32>().erase() } else { *arg };
         let narrowed = |out: Dyn| if out.ty() == f32::TYPE { out.typed::<f32>().cast::<f16>().erase() } else { out };
+        if let (Accuracy::Exact, Some(exact_form)) = (level, self.exact_form(profile())) {
+            return exact_form(args[0]);
+        }
         match &self.recipe {
-            Recipe::Formula(record) => record(args, level),
+            Recipe::Formula(record) => record(args, level.min(Accuracy::Precise)),
             Recipe::ThroughFloat(inner) => {
                 float(inner, &args.iter().map(widened).collect::<Vec<_>>()).into_iter().map(narrowed).collect()
             }
         }
+    }
+
+    /// What it does at `exact`, if it has such a form on this machine.
+    pub(crate) fn exact_form(&self, profile: Profile) -> Option<&ExactForm> {
+        self.exact_form.as_deref().filter(|_| profile.fp64)
+    }
+
+    pub(crate) fn set_exact_form(&mut self, form: impl Fn(Dyn) -> Vec<Dyn> + Send + Sync + 'static) {
+        self.exact_form = Some(Arc::new(form));
     }
 
     /// A number that it shares only with its clones.
@@ -92,6 +106,7 @@ macro_rules! formula {
                 Definition {
                     params: vec![$($kind::PRIMITIVE),+],
                     results: R::TYPES.to_vec(),
+                    exact_form: None,
                     recipe: Recipe::Formula(Arc::new(move |args, level| self($(args[$index].typed(),)+ level).flatten())),
                 }
             }
@@ -105,6 +120,7 @@ macro_rules! formula {
                 Definition {
                     params: vec![$($kind::PRIMITIVE),+],
                     results: R::TYPES.to_vec(),
+                    exact_form: None,
                     recipe: Recipe::Formula(Arc::new(move |args, _| self($(args[$index].typed()),+).flatten())),
                 }
             }
@@ -126,6 +142,7 @@ impl Definition {
             params: self.params.iter().map(narrow).collect(),
             results: self.results.iter().map(narrow).collect(),
             recipe: Recipe::ThroughFloat(Arc::new(self)),
+            exact_form: None,
         }
     }
 }

@@ -9,17 +9,17 @@ use kernlib_ir::trace::*;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Grid {
     /// k·π/2, where the tangent is zero or infinite.
-    QuarterTurns,
+    Axes,
     /// k·π, where the sine is zero.
-    HalfTurns,
+    SineZeros,
     /// (k − 1/2)·π, where the cosine is zero.
-    BetweenHalfTurns,
+    CosineZeros,
 }
 
 impl Grid {
     /// log₂ of the points in a turn.
     fn index_bits(self) -> i64 {
-        if self == Self::QuarterTurns { 2 } else { 1 }
+        if self == Self::Axes { 2 } else { 1 }
     }
 
     fn spacing(self) -> Constant {
@@ -44,7 +44,7 @@ pub struct Reduced<F: Float> {
 impl<F: Float> Reduced<F> {
     /// Cody and Waite's reduction, with three words of π. On the cosine's grid, a huge x may count as |x|.
     pub fn of(x: Val<F>, grid: Grid, level: Accuracy) -> Self {
-        let (inverse, between) = (grid.spacing().nearest().recip(), grid == Grid::BetweenHalfTurns);
+        let (inverse, between) = (grid.spacing().nearest().recip(), grid == Grid::CosineZeros);
         let k = if between { Rounded::product(x.mad(inverse, 0.5), 1.0, 0) } else { Rounded::product(x, inverse, 0) };
         let multiple = if between { k.value - 0.5 } else { k.value };
         let [first, second, third] = grid.spacing().split::<F, 3>();
@@ -82,7 +82,7 @@ impl<F: Float> Reduced<F> {
         let carried = m.mul_high(c);
         let low = m * b + carried;
         let high = m * a + m.mul_high(b) + low.below(carried).cast::<F::Unsigned>();
-        let high = if grid == Grid::BetweenHalfTurns { high + half_step } else { high };
+        let high = if grid == Grid::CosineZeros { high + half_step } else { high };
         let k = (high + half_step) >> point;
 
         // The signed fraction of a step, in three pieces that each fit a float.
@@ -96,7 +96,7 @@ impl<F: Float> Reduced<F> {
         let r = fraction.plus_low(weigh(bottom.signed_bits(), 3)).normalised() * grid.spacing().pair();
 
         let r = Pair::new(x.is_finite().select(r.hi, f64::NAN), r.lo);
-        if grid == Grid::BetweenHalfTurns {
+        if grid == Grid::CosineZeros {
             return (k, r);
         }
         (x.sign_bit().select(-k, k), r.map(|word| times_sign(word, x)))

@@ -2,6 +2,7 @@
 
 mod angle;
 mod compare;
+mod correctly_rounded;
 mod erf;
 mod exp;
 mod exponent;
@@ -41,5 +42,5 @@ pub(crate) fn builtins() -> Vec<Builtin> {
         sign::builtins,
         trig::builtins,
     ];
-    families.into_iter().flat_map(|family| family()).collect()
+    families.into_iter().flat_map(|family| family()).map(correctly_rounded::with_exact_forms).collect()
 }

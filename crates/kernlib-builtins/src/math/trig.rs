@@ -21,11 +21,11 @@ pub fn builtins() -> Vec<Builtin> {
 }
 
 pub fn sin<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
-    if is_rough(level) { sine(x, Grid::HalfTurns, level) } else { times_sign(sine(x.abs(), Grid::HalfTurns, level), x) }
+    if is_rough(level) { sine(x, Grid::SineZeros, level) } else { times_sign(sine(x.abs(), Grid::SineZeros, level), x) }
 }
 
 pub fn cos<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
-    sine(x, Grid::BetweenHalfTurns, level)
+    sine(x, Grid::CosineZeros, level)
 }
 
 fn sincos<F: Float>(x: Val<F>, level: Accuracy) -> (Val<F>, Val<F>) {
@@ -80,12 +80,12 @@ fn leading_quadratic<F: Float>(constant: Pair<F>, square: Pair<F>, fit: &Fit) ->
 
 pub fn tan<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     if is_rough(level) && F::WIDTH == 32 && profile().exact_division {
-        let Reduced { k, r: Pair { hi: r, .. } } = Reduced::of(x, Grid::QuarterTurns, level);
+        let Reduced { k, r: Pair { hi: r, .. } } = Reduced::of(x, Grid::Axes, level);
         let square = r * r;
         let t = (square * TAN.at(square, level)).mad(r, r);
         return k.has_any(1).select(reciprocal(-t), t);
     }
-    let angle = Reduced::of(x.abs(), Grid::QuarterTurns, level);
+    let angle = Reduced::of(x.abs(), Grid::Axes, level);
     unless_flushed(x, times_sign(if is_rough(level) { rough_tangent(angle) } else { tangent(angle) }, x))
 }
 
