@@ -3,7 +3,7 @@
 //! A float that is out of an integer's range saturates with or without `_sat`, and a NaN becomes 0. OpenCL leaves the
 //! plain form open, and so it gives the same on every machine.
 
-use crate::integer::{abs, exact};
+use crate::integer::abs;
 use crate::{Builtin, Definition};
 use kernlib_ir::trace::*;
 
@@ -62,7 +62,7 @@ fn conversion<T: Number>(
     definitions: impl Iterator<Item = Definition>,
 ) -> Builtin {
     let stem = format!("convert_{}", T::PRIMITIVE);
-    exact(format!("{stem}{ending}"), summary, definitions).with_width_at(stem.len())
+    Builtin::exact(format!("{stem}{ending}"), summary, definitions).with_width_at(stem.len())
 }
 
 fn to_integer<I: Int>() -> Vec<Builtin> {

@@ -1,6 +1,5 @@
 //! OpenCL C's relational functions.
 
-use crate::integer::exact;
 use crate::{Builtin, ClType, Definition, Overload, Platform, WIDTHS, at, numbers, signed_of_width, unsigned_of_width};
 use kernlib_ir::trace::*;
 use kernlib_ir::{Binary, Comparison, Op, Primitive, Relations, Scalar, Type};
@@ -18,17 +17,25 @@ pub(crate) fn builtins() -> Vec<Builtin> {
         comparison("islessgreater", "x < y or x > y.", less | greater),
         comparison("isordered", "Neither is a NaN.", !Relations::UNORDERED),
         comparison("isunordered", "One is a NaN.", Relations::UNORDERED),
-        exact("isfinite", "x is neither an infinity nor a NaN.", at!(isfinite: f16 f32 f64)),
-        exact("isinf", "x is an infinity.", at!(isinf: f16 f32 f64)),
-        exact("isnan", "x is a NaN.", at!(isnan: f16 f32 f64)),
-        exact("isnormal", "x is finite, and neither zero nor subnormal.", at!(isnormal: f16 f32 f64)),
-        exact("signbit", "The sign bit of x is set.", at!(signbit: f16 f32 f64)),
+        Builtin::exact("isfinite", "x is neither an infinity nor a NaN.", at!(isfinite: f16 f32 f64)),
+        Builtin::exact("isinf", "x is an infinity.", at!(isinf: f16 f32 f64)),
+        Builtin::exact("isnan", "x is a NaN.", at!(isnan: f16 f32 f64)),
+        Builtin::exact("isnormal", "x is finite, and neither zero nor subnormal.", at!(isnormal: f16 f32 f64)),
+        Builtin::exact("signbit", "The sign bit of x is set.", at!(signbit: f16 f32 f64)),
         top_bits("any", "The top bit of some lane is set.", Binary::Or),
         top_bits("all", "The top bit of every lane is set.", Binary::And),
-        exact("bitselect", "Each bit from b where that of c is set, and otherwise from a.", numbers!(bitselect)),
-        exact("select", "b where c holds, and otherwise a. A vector's lane holds if its top bit is set.", selects)
-            .without_vectors()
-            .with_overloads(vector_selects),
+        Builtin::exact(
+            "bitselect",
+            "Each bit from b where that of c is set, and otherwise from a.",
+            numbers!(bitselect),
+        ),
+        Builtin::exact(
+            "select",
+            "b where c holds, and otherwise a. A vector's lane holds if its top bit is set.",
+            selects,
+        )
+        .without_vectors()
+        .with_overloads(vector_selects),
     ]
 }
 
@@ -37,7 +44,7 @@ fn comparison(name: &str, summary: &'static str, relations: Relations) -> Builti
         let op = Op::Compare(Comparison::Float(relations));
         Definition::new(move |x: Val<F>, y: Val<F>| Val::<bool>::apply(op.clone(), &[x.erase(), y.erase()]))
     }
-    exact(name, summary, [at::<f16>(relations), at::<f32>(relations), at::<f64>(relations)])
+    Builtin::exact(name, summary, [at::<f16>(relations), at::<f32>(relations), at::<f64>(relations)])
 }
 
 fn isfinite<F: Float>(x: Val<F>) -> Val<bool> {

@@ -3,7 +3,7 @@
 //! An order that arrives as an argument is met by fences around a relaxed access.
 
 use super::{Cell, supported};
-use crate::combiner::Combiner;
+use crate::combiner::Combiner::{self, Add, And, Min, Or, Sub, Xor};
 use crate::synchronization::{at_scope, fence, order};
 use crate::{Access, Builtin, ClType, Object, Overload, Platform, alignment, signed_of_width};
 use kernlib_ir::AddressSpace::{Generic, Global, Local, Private};
@@ -96,17 +96,15 @@ impl Action {
     /// Each list of operands that it takes for an atomic of type `ty` in `space`.
     fn operands(self, ty: Primitive, space: AddressSpace, platform: &Platform) -> Vec<Vec<ClType>> {
         let expected_in = |space| vec![ClType::Pointer(space, Access::Plain, Object::Lanes(ty, 1)), ty.into()];
-        // `atomic_uintptr_t` and `atomic_intptr_t` also take operands of the other sign.
+        // `atomic_uintptr_t` and `atomic_intptr_t` also take operands of the other sign, where clang declares that.
         let (uintptr, intptr) = (platform.size, signed_of_width(platform.size));
         match self {
             Self::Load | Self::TestAndSet | Self::Clear => vec![vec![]],
             Self::CompareExchange if space == Generic => vec![expected_in(Generic)],
             Self::CompareExchange => [Global, Local, Private].map(expected_in).into(),
-            Self::Update(_) if ty == uintptr => vec![vec![ty.into()], vec![intptr.into()]],
-            Self::Update(combiner)
-                if ty == intptr && space != Generic && !matches!(combiner, Combiner::Add | Combiner::Sub) =>
-            {
-                vec![vec![ty.into()], vec![uintptr.into()]]
+            Self::Update(Add | Sub) if ty == uintptr => vec![vec![ty.into()], vec![intptr.into()]],
+            Self::Update(Min | And | Or | Xor) if space != Generic && [uintptr, intptr].contains(&ty) => {
+                vec![vec![uintptr.into()], vec![intptr.into()]]
             }
             _ => vec![vec![ty.into()]],
         }

@@ -42,13 +42,22 @@ impl Builtin {
         }
     }
 
+    /// A builtin that works lane by lane, and makes no error.
+    pub(crate) fn exact(
+        name: impl Into<String>,
+        summary: &'static str,
+        definitions: impl IntoIterator<Item = Definition>,
+    ) -> Self {
+        Self::new(name, summary, Limit::Exact, definitions)
+    }
+
     /// A builtin with these `overloads`, less those whose types a platform lacks.
     pub(crate) fn whole(
         name: impl Into<String>,
         summary: &'static str,
         overloads: impl Fn(&Platform) -> Vec<Overload<'static>> + Send + Sync + 'static,
     ) -> Self {
-        Self::new(name, summary, Limit::Exact, []).with_overloads(overloads)
+        Self::exact(name, summary, []).with_overloads(overloads)
     }
 
     /// A builtin with one signature on every platform.

@@ -1,19 +1,23 @@
 //! `cl_khr_extended_bit_ops` and `cl_khr_integer_dot_product`.
 
-use super::{add_sat, exact};
+use super::add_sat;
 use crate::{Builtin, ClType, Definition, Overload, integers};
 use kernlib_ir::trace::*;
 
 pub(crate) fn builtins() -> Vec<Builtin> {
     let mut all = vec![
-        exact("bit_reverse", "The bits in reverse order.", integers!(bit_reverse)),
-        exact("bitfield_insert", "base with count bits of insert at offset.", integers!(insert))
+        Builtin::exact("bit_reverse", "The bits in reverse order.", integers!(bit_reverse)),
+        Builtin::exact("bitfield_insert", "base with count bits of insert at offset.", integers!(insert))
             .with_scalars(&[2, 3])
             .without_vectors(),
-        exact("bitfield_extract_signed", "The count bits at offset, with their sign.", integers!(extract_signed))
-            .with_scalars(&[1, 2])
-            .without_vectors(),
-        exact("bitfield_extract_unsigned", "The count bits at offset.", integers!(extract_unsigned))
+        Builtin::exact(
+            "bitfield_extract_signed",
+            "The count bits at offset, with their sign.",
+            integers!(extract_signed),
+        )
+        .with_scalars(&[1, 2])
+        .without_vectors(),
+        Builtin::exact("bitfield_extract_unsigned", "The count bits at offset.", integers!(extract_unsigned))
             .with_scalars(&[1, 2])
             .without_vectors(),
         Builtin::whole("dot_acc_sat", "The dot product of four bytes, plus a third argument, saturated.", |_| {
@@ -83,8 +87,12 @@ fn packed<A: Int, B: Int, Sum: Int>() -> [Builtin; 2] {
     let product = |a: Val<u32>, b: Val<u32>| dot::<A, B, Sum>(bytes(a), bytes(b));
     let saturating = Definition::new(move |a: Val<u32>, b: Val<u32>, sum: Val<Sum>| add_sat(product(a, b), sum));
     [
-        exact(format!("dot_{ending}"), "The dot product of the bytes of two words.", [Definition::new(product)]),
-        exact(
+        Builtin::exact(
+            format!("dot_{ending}"),
+            "The dot product of the bytes of two words.",
+            [Definition::new(product)],
+        ),
+        Builtin::exact(
             format!("dot_acc_sat_{ending}"),
             "The dot product of the bytes of two words, plus a third, saturated.",
             [saturating],

@@ -2,7 +2,7 @@
 
 pub(crate) mod extensions;
 
-use crate::{Builtin, Definition, Limit, at, integers};
+use crate::{Builtin, Definition, at, integers};
 use kernlib_ir::trace::*;
 
 pub(crate) fn builtins() -> Vec<Builtin> {
@@ -15,31 +15,23 @@ pub(crate) fn builtins() -> Vec<Builtin> {
         Definition::new(upsample::<u32, u64>),
     ];
     vec![
-        exact("abs", "|x|, unsigned.", integers!(abs)),
-        exact("abs_diff", "|x − y| without overflow, unsigned.", integers!(abs_diff)),
-        exact("add_sat", "x + y, saturated.", integers!(add_sat)),
-        exact("sub_sat", "x − y, saturated.", integers!(sub_sat)),
-        exact("hadd", "(x + y)/2 without overflow, rounded down.", integers!(hadd)),
-        exact("rhadd", "(x + y)/2 without overflow, rounded up.", integers!(rhadd)),
-        exact("clz", "The zeros above the highest one.", integers!(clz)),
-        exact("ctz", "The zeros below the lowest one.", integers!(ctz)),
-        exact("popcount", "The number of ones.", integers!(popcount)),
-        exact("rotate", "The bits of x, rotated left by y.", integers!(rotate)),
-        exact("mul_hi", "The upper half of x·y.", integers!(mul_hi)),
-        exact("mad_hi", "The upper half of x·y, plus z.", integers!(mad_hi)),
-        exact("mad_sat", "x·y + z, saturated.", integers!(mad_sat)),
-        exact("mul24", "The product of the low 24 bits of x and y.", at!(mul24: i32 u32)),
-        exact("mad24", "The product of the low 24 bits of x and y, plus z.", at!(mad24: i32 u32)),
-        exact("upsample", "The integer whose halves are hi and lo.", upsamples),
+        Builtin::exact("abs", "|x|, unsigned.", integers!(abs)),
+        Builtin::exact("abs_diff", "|x − y| without overflow, unsigned.", integers!(abs_diff)),
+        Builtin::exact("add_sat", "x + y, saturated.", integers!(add_sat)),
+        Builtin::exact("sub_sat", "x − y, saturated.", integers!(sub_sat)),
+        Builtin::exact("hadd", "(x + y)/2 without overflow, rounded down.", integers!(hadd)),
+        Builtin::exact("rhadd", "(x + y)/2 without overflow, rounded up.", integers!(rhadd)),
+        Builtin::exact("clz", "The zeros above the highest one.", integers!(clz)),
+        Builtin::exact("ctz", "The zeros below the lowest one.", integers!(ctz)),
+        Builtin::exact("popcount", "The number of ones.", integers!(popcount)),
+        Builtin::exact("rotate", "The bits of x, rotated left by y.", integers!(rotate)),
+        Builtin::exact("mul_hi", "The upper half of x·y.", integers!(mul_hi)),
+        Builtin::exact("mad_hi", "The upper half of x·y, plus z.", integers!(mad_hi)),
+        Builtin::exact("mad_sat", "x·y + z, saturated.", integers!(mad_sat)),
+        Builtin::exact("mul24", "The product of the low 24 bits of x and y.", at!(mul24: i32 u32)),
+        Builtin::exact("mad24", "The product of the low 24 bits of x and y, plus z.", at!(mad24: i32 u32)),
+        Builtin::exact("upsample", "The integer whose halves are hi and lo.", upsamples),
     ]
-}
-
-pub(crate) fn exact(
-    name: impl Into<String>,
-    summary: &'static str,
-    definitions: impl IntoIterator<Item = Definition>,
-) -> Builtin {
-    Builtin::new(name, summary, Limit::Exact, definitions)
 }
 
 pub(crate) fn abs<I: Int>(x: Val<I>) -> Val<I::Unsigned> {

@@ -3,7 +3,7 @@
 //! If `KERNLIB_PTX` names a folder, PTX is kept there and taken from there, so the GPU's host needs no clang.
 
 use crate::subject::{LOCAL_BYTES, PRIVATE_BYTES, Subject, fingerprint, shape, space};
-use kernlib_builtins::{Accuracy, Chapter, ClType, Object, Overload, OverloadBody, Platform};
+use kernlib_builtins::{Accuracy, Builtin, Chapter, ClType, Object, Overload, OverloadBody, Platform};
 use kernlib_ir::interpret::NdRange;
 use kernlib_ir::{AddressSpace, Primitive};
 use kernlib_run::{Arg, Clang, Compiler, Device, Gpu, Grid, Program, Source, cuda_target};
@@ -18,17 +18,17 @@ const CONTENTION: &str = include_str!("contention.cl");
 #[test]
 #[ignore = "takes a minute, and only prepares the tests that need a GPU"]
 fn every_kernel_compiles_to_ptx() {
-    let sources = chosen().chunks(KERNELS_PER_PROGRAM).map(source).chain([CONTENTION.to_owned()]).collect::<Vec<_>>();
+    let chapters = Chapter::ALL.into_iter().filter(|&chapter| chapter != Chapter::Math);
+    let programs = |chapter| chosen(chapter).chunks(KERNELS_PER_PROGRAM).map(source).collect::<Vec<_>>();
+    let sources: Vec<String> = chapters.flat_map(programs).chain([CONTENTION.to_owned()]).collect();
     sources.par_iter().for_each(|source| assert!(!ptx(source).contains(".extern .func"), "a builtin is not defined"));
 }
 
-#[test]
-#[ignore = "needs an NVIDIA GPU"]
-fn builtins_give_the_right_values_on_a_gpu() {
-    let (gpu, chosen) = (Gpu::open().unwrap(), chosen());
-    let failures_among = |overloads: &[(Chapter, Overload)]| {
+pub fn check(chapter: Chapter) {
+    let (gpu, chosen) = (Gpu::open().unwrap(), chosen(chapter));
+    let failures_among = |overloads: &[Overload]| {
         let program = load(&gpu, &source(overloads));
-        let fails = |(index, (chapter, overload)): &(usize, &(Chapter, Overload))| {
+        let fails = |&(index, overload): &(usize, &Overload)| {
             let launch =
                 |range: &NdRange, buffers: &mut [Vec<u8>]| launch(&program, &format!("test{index}"), range, buffers);
             let subject = Subject {
@@ -39,12 +39,12 @@ fn builtins_give_the_right_values_on_a_gpu() {
                 any_range: false,
                 launch: &launch,
             };
-            catch_unwind(AssertUnwindSafe(|| crate::check(*chapter, &subject))).is_err()
+            catch_unwind(AssertUnwindSafe(|| crate::check(chapter, &subject))).is_err()
         };
         overloads.iter().enumerate().filter(fails).count()
     };
     let failures: usize = chosen.par_chunks(KERNELS_PER_PROGRAM).map(failures_among).sum();
-    println!("{} overloads ran on {}", chosen.len(), gpu.name());
+    println!("{} overloads of {chapter:?} ran on {}", chosen.len(), gpu.name());
     assert_eq!(failures, 0);
 }
 
@@ -68,24 +68,20 @@ fn platform() -> Platform {
 }
 
 /// Every scalar form, and a sample of the long lists of widths, spaces and orders.
-fn chosen() -> Vec<(Chapter, Overload<'static>)> {
-    let mut all = Vec::new();
-    for chapter in Chapter::ALL.into_iter().filter(|&chapter| chapter != Chapter::Math) {
-        for builtin in chapter.builtins() {
-            let overloads = builtin.overloads(&platform());
-            let share = match chapter {
-                Chapter::Conversion => 32,
-                _ if builtin.definitions.is_empty() => overloads.len().div_ceil(24).min(4),
-                _ => 8,
-            };
-            let is_chosen = |overload: &Overload| {
-                matches!(overload.body, OverloadBody::Lanewise { lanes: 1, .. })
-                    || fingerprint(overload.to_string()).is_multiple_of(share as u64)
-            };
-            all.extend(overloads.into_iter().filter(is_chosen).map(|overload| (chapter, overload)));
-        }
-    }
-    all
+fn chosen(chapter: Chapter) -> Vec<Overload<'static>> {
+    let sample = |builtin: &'static Builtin| {
+        let overloads = builtin.overloads(&platform());
+        let share = match chapter {
+            Chapter::Conversion => 32,
+            _ if builtin.definitions.is_empty() => overloads.len().div_ceil(24).min(4),
+            _ => 8,
+        };
+        overloads.into_iter().filter(move |overload| {
+            matches!(overload.body, OverloadBody::Lanewise { lanes: 1, .. })
+                || fingerprint(overload.to_string()).is_multiple_of(share as u64)
+        })
+    };
+    chapter.builtins().iter().flat_map(sample).collect()
 }
 
 fn ptx(source: &str) -> String {
@@ -114,16 +110,16 @@ fn launch(program: &Program, kernel: &str, range: &NdRange, buffers: &mut [Vec<u
 }
 
 /// The kernels that [`crate::subject`] describes. A declaration hides clang's own of that name, so all are written out.
-fn source(overloads: &[(Chapter, Overload)]) -> String {
+fn source(overloads: &[Overload]) -> String {
     let helpers = ["get_global_linear_id", "get_local_id", "get_local_size", "barrier", "wait_group_events"];
     let helpers = helpers.map(|name| kernlib_builtins::find(name).unwrap().overloads(&platform())).concat();
-    let declared = helpers.iter().chain(overloads.iter().map(|(_, overload)| overload));
+    let declared = helpers.iter().chain(overloads);
     let mut text = String::from("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n");
     text.extend(declared.map(|overload| format!("__attribute__((overloadable, convergent)) {overload};\n")));
     text += "__attribute__((noinline)) static void copy(uchar *to, const uchar *from, ulong bytes, ulong first, ulong step) {
         for (ulong at = first; at < bytes; at += step) to[at] = from[at];
     }\n";
-    text.extend(overloads.iter().enumerate().map(|(index, (_, overload))| kernel(index, overload)));
+    text.extend(overloads.iter().enumerate().map(|(index, overload)| kernel(index, overload)));
     text
 }
 

@@ -3,7 +3,9 @@
 use crate::lanewise::{Expected, Reference};
 use crate::samples::{Columns, integer, limits, wrap};
 use crate::subject::Subject;
-use kernlib_ir::Primitive;
+use kernlib_builtins::{Accuracy, find};
+use kernlib_ir::interpret::evaluate;
+use kernlib_ir::{Linkage, Primitive, Profile};
 
 /// Of the arguments, and the type of the first.
 type Formula = fn([i128; 4], Primitive) -> i128;
@@ -82,6 +84,23 @@ pub fn keep_fields_in_range(subject: &Subject, columns: &mut Columns) {
         for (offset, count) in offsets.iter_mut().zip(counts) {
             *offset %= width + 1;
             *count %= width - *offset + 1;
+        }
+    }
+}
+
+#[test]
+#[ignore = "takes half a minute"]
+fn functions_of_three_bytes_are_right_on_every_input() {
+    let (x, y): (Vec<u64>, Vec<u64>) = (0..1 << 16).map(|both| (both & 0xff, both >> 8)).unzip();
+    for name in ["clamp", "mad_hi", "mad_sat"] {
+        for ty in [Primitive::Char, Primitive::UChar] {
+            let tree = find(name).unwrap().at(ty).unwrap().trace(Profile::IEEE, Accuracy::Fast);
+            let (function, formula) = (tree.lower(name, Linkage::External), formula(name));
+            for z in 0..256 {
+                let expected = |(&x, &y)| wrap(formula([integer(x, ty), integer(y, ty), integer(z, ty), 0], ty), ty);
+                let results = evaluate(&function, Profile::IEEE, &[&x, &y, &vec![z; x.len()]]).unwrap();
+                assert!(x.iter().zip(&y).map(expected).eq(results[0].iter().copied()), "{name} of {ty} with {z}");
+            }
         }
     }
 }

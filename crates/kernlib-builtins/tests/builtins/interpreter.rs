@@ -8,29 +8,6 @@ use kernlib_ir::{AddressSpace, Cast, Flags, Linkage, Module, Op, Primitive, Prof
 use rayon::prelude::*;
 use std::collections::HashMap;
 
-macro_rules! chapters {
-    ($($test:ident: $($chapter:ident)+;)+) => {$(
-        #[test]
-        fn $test() {
-            $(check_everywhere(Chapter::$chapter);)+
-        }
-    )+};
-}
-
-chapters! {
-    integer_functions_match_wide_arithmetic: Integer IntegerExtensions;
-    common_functions_match_their_formulas: Common;
-    geometric_functions_hold_their_bounds_at_any_scale: Geometric;
-    relational_functions_match_rusts_comparisons: Relational;
-    shuffles_pick_the_named_lanes: Shuffle;
-    conversions_round_and_saturate_as_named: Conversion;
-    loads_and_stores_touch_only_their_row: LoadStore;
-    atomics_act_one_after_another: Atomic;
-    async_copies_move_each_value_once: AsyncCopy;
-    work_items_know_where_they_stand: WorkItem SubGroup Synchronization;
-    collectives_match_serial_folds: Collective;
-}
-
 /// Each target's platforms, the fullest first.
 fn platforms() -> Vec<Platform> {
     let mut all = vec![Platform::full(kernlib_run::cuda_target().profile)];
@@ -45,7 +22,7 @@ fn platforms() -> Vec<Platform> {
     all
 }
 
-fn check_everywhere(chapter: Chapter) {
+pub fn check_everywhere(chapter: Chapter) {
     let platforms = platforms();
     chapter.builtins().par_iter().for_each(|builtin| {
         let mut tried: HashMap<String, Vec<(Tree, Profile)>> = HashMap::new();

@@ -21,6 +21,37 @@ mod vector;
 use kernlib_builtins::Chapter;
 use subject::Subject;
 
+macro_rules! chapters {
+    ($($test:ident: $($chapter:ident)+;)+) => {
+        $(#[test]
+        fn $test() {
+            $(interpreter::check_everywhere(Chapter::$chapter);)+
+        })+
+
+        mod on_a_gpu {
+            $(#[test]
+            #[ignore = "needs an NVIDIA GPU"]
+            fn $test() {
+                $(crate::gpu::check(super::Chapter::$chapter);)+
+            })+
+        }
+    };
+}
+
+chapters! {
+    integer_functions_match_wide_arithmetic: Integer IntegerExtensions;
+    common_functions_match_their_formulas: Common;
+    geometric_functions_hold_their_bounds_at_any_scale: Geometric;
+    relational_functions_match_rusts_comparisons: Relational;
+    shuffles_pick_the_named_lanes: Shuffle;
+    conversions_round_and_saturate_as_named: Conversion;
+    loads_and_stores_touch_only_their_row: LoadStore;
+    atomics_act_one_after_another: Atomic;
+    async_copies_move_each_value_once: AsyncCopy;
+    work_items_know_where_they_stand: WorkItem SubGroup Synchronization;
+    collectives_match_serial_folds: Collective;
+}
+
 fn check(chapter: Chapter, subject: &Subject) {
     let (name, of_floats) = (subject.name(), subject.has_floats());
     match chapter {
