@@ -71,15 +71,17 @@ fn erfc<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
         // The denominator is a + p/q.
         let Reduced { k, r } = Reduced::of(exponent.hi);
         let r = r.hi + exponent.lo;
-        k.scale_down(quotient(q.mad(r * EXP.at(r, Accuracy::Precise), q), a.mad(q + polynomial(a, &p[1..]), p[0])))
+        let fraction = quotient(q, a.mad(q + polynomial(a, &p[1..]), p[0]));
+        k.scale_down(fraction.mad(r * EXP.at(r, Accuracy::Precise), fraction))
     } else {
         // The denominator is a + ½/v, where v = √π/2 + a + a·p/q.
-        let (slope, [at_zero, at_zero_rest]) = (quotient(polynomial(a, p), q), short_pair::<F>(HALF_ROOT_PI));
+        let (slope, [at_zero, at_zero_rest]) = (rough_quotient(polynomial(a, p), q), short_pair::<F>(HALF_ROOT_PI));
         let v = a.mad(slope, a + HALF_ROOT_PI.nearest());
         let v = Pair::new(v, cancel(a, slope, at_zero - v + a) + at_zero_rest);
-        let gaussian = Exponential::of(exponent, level);
-        let denominator = Pair::mad(a, v.hi, 0.5).plus_low_product(a, v.lo);
-        gaussian.k.scale_down((gaussian.unrounded.normalised() * v / denominator).value())
+        let fraction = v / Pair::mad(a, v.hi, 0.5).plus_low_product(a, v.lo);
+        let Exponential { k, significand, unrounded } = Exponential::of(exponent, level);
+        let lesser = fraction.hi.mad(unrounded.lo, fraction.lo * significand);
+        k.scale_down(product_plus_small(fraction.hi, unrounded.hi, lesser))
     };
     x.sign_bit().select(2.0 - upper_tail, upper_tail)
 }

@@ -21,7 +21,7 @@ pub fn builtins() -> Vec<Builtin> {
 
 fn sqrt<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     match level {
-        Accuracy::Fast => full_estimate(x, Estimate::Sqrt, -1).unwrap_or_else(|| x.sqrt()),
+        Accuracy::Fast => full_estimate(x, Estimate::Sqrt, 2).unwrap_or_else(|| x.sqrt()),
         _ if profile().exact_division || F::WIDTH == 64 => x.sqrt(),
         _ => root_of_any(x, x, 2, |x| Pair::from(x).sqrt().value(), Val::sqrt),
     }
@@ -35,7 +35,7 @@ fn rsqrt<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     let guess = |x: Val<F>| x.estimate(Estimate::ReciprocalSqrt).unwrap_or_else(|| 1.0 / x.sqrt());
     let estimate_bits = profile().estimates.correct_bits(Estimate::ReciprocalSqrt, F::FORMAT);
     if level == Accuracy::Fast {
-        if let Some(estimate) = full_estimate(x, Estimate::ReciprocalSqrt, 1) {
+        if let Some(estimate) = full_estimate(x, Estimate::ReciprocalSqrt, -2) {
             return estimate;
         }
         if estimate_bits.is_none() && profile().exact_division {
@@ -57,16 +57,11 @@ fn rsqrt<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     root_of_any(x, x, -2, refined, guess)
 }
 
-/// The estimate of √x or 1/√x, if the machine has one of full precision. A subnormal x is scaled up for it, and the
-/// result then in the `direction` 1 or -1.
-fn full_estimate<F: Float>(x: Val<F>, estimate: Estimate, direction: i64) -> Option<Val<F>> {
+/// The estimate of x^(1/degree), if the machine has one of full precision.
+fn full_estimate<F: Float>(x: Val<F>, estimate: Estimate, degree: i64) -> Option<Val<F>> {
     profile().estimates.correct_bits(estimate, F::FORMAT).filter(|&bits| i64::from(bits) >= F::FRACTION_BITS)?;
-    if !profile().subnormals {
-        return x.estimate(estimate);
-    }
-    let tiny = magnitude_below(x, F::MIN_NORMAL);
-    let root = tiny.select(x * power_of_two(2 * F::FRACTION_BITS), x).estimate(estimate)?;
-    Some(tiny.select(root * power_of_two(direction * F::FRACTION_BITS), root))
+    let root = |x: Val<F>| x.estimate(estimate).expect("the profile has it");
+    Some(if profile().subnormals { root_of_magnified(x, degree, root) } else { root(x) })
 }
 
 /// y·(1 − e)^-⅓, where y = x·s for a guess s of |x|^-⅔, and e = 1 − y³/x.
@@ -98,8 +93,19 @@ fn power_minus_two_thirds<F: Float>(x: Val<F>) -> Val<F> {
     square * CBRT_SEED.at(x * r * square, Accuracy::Fast)
 }
 
-/// x^(1/degree) from `root`, which needs x far enough from the ends of the range for a residual to be normal. That is
-/// judged by `magnitude`. Zeros, infinities and NaN go to `special`.
+/// The least number for which the residual of a root is normal.
+fn least_ordinary<F: Float>() -> f64 {
+    power_of_two(F::MIN_EXPONENT + F::FRACTION_BITS + 6)
+}
+
+/// x^(1/degree) from a `root` that takes all but tiny numbers. It has no branch, which would cost a GPU more.
+fn root_of_magnified<F: Float>(x: Val<F>, degree: i64, root: impl FnOnce(Val<F>) -> Val<F>) -> Val<F> {
+    let tiny = magnitude_below(x, least_ordinary::<F>());
+    let y = root(tiny.select(x * power_of_two(degree.abs() * F::FRACTION_BITS), x));
+    tiny.select(y * power_of_two(-degree.signum() * F::FRACTION_BITS), y)
+}
+
+/// x^(1/degree) from a `root` that takes only x of an ordinary `magnitude`. Zeros, infinities and NaN go to `special`.
 fn root_of_any<F: Float>(
     x: Val<F>,
     magnitude: Val<F>,
@@ -107,8 +113,13 @@ fn root_of_any<F: Float>(
     root: impl Fn(Val<F>) -> Val<F>,
     special: impl FnOnce(Val<F>) -> Val<F>,
 ) -> Val<F> {
-    let least = power_of_two(F::MIN_EXPONENT + F::FRACTION_BITS + 6);
-    unless_rare(is_within(magnitude, least, power_of_two(F::MAX_EXPONENT)), root(x), || {
+    if profile().estimates == Estimates::Fine && profile().fma && F::WIDTH == 32 {
+        return root_of_magnified(x, degree, |x| {
+            let y = root(x);
+            y.abs().above(0.0).select(y, special(x))
+        });
+    }
+    unless_rare(is_within(magnitude, least_ordinary::<F>(), power_of_two(F::MAX_EXPONENT)), root(x), || {
         let (mantissa, exponent) = decompose(x);
         let step = F::MAX_EXPONENT / 2 / degree;
         let shift = exponent.below(0).select(-step, step);

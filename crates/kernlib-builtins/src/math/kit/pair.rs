@@ -116,6 +116,11 @@ pub fn cancel<F: Float>(a: Val<F>, b: impl Operand<F>, c: impl Operand<F>) -> Va
     (product.hi + c) + product.lo
 }
 
+/// a·b + c with about one rounding, where c is much the smaller.
+pub fn product_plus_small<F: Float>(a: Val<F>, b: Val<F>, c: Val<F>) -> Val<F> {
+    if profile().fma { a.fma(b, c) } else { Pair::product(a, b).plus_low(c).value() }
+}
+
 /// Whether a word is known to be zero while tracing, so that work on it can be left out.
 fn is_zero<F: Float>(word: Val<F>) -> bool {
     word.erase().constant_bits() == Some(0)
