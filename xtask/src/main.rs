@@ -3,6 +3,7 @@
 mod bench;
 mod check_install;
 mod fit;
+mod neon;
 mod test;
 
 use clap::Parser;
@@ -15,6 +16,7 @@ enum Task {
     Bench(bench::Args),
     CheckInstall(check_install::Args),
     Fit(fit::Args),
+    Neon(neon::Args),
     Setup(setup::Args),
     Test(test::Args),
 }
@@ -24,6 +26,7 @@ fn main() -> anyhow::Result<()> {
         Task::Bench(args) => args.run(),
         Task::CheckInstall(args) => args.run(),
         Task::Fit(args) => args.run(),
+        Task::Neon(args) => args.run(),
         Task::Setup(args) => args.run(),
         Task::Test(args) => args.run(),
     }

@@ -40,6 +40,7 @@ pub const FOR_TESTS: &[Package] = &[
     Apt("piglit"),
     Apt("pkgconf"),
     Apt("python3-numpy"),
+    Apt("qemu-user"),
     Apt("spirv-tools"),
     Conda { name: "spirv-tools", version: "2026.4" },
     NVCC,

@@ -1,9 +1,11 @@
 //! What the `kernlib` crate wraps around the bodies: methods of vectors, functions on slices, and their docs.
 
 use crate::body::{self, Width, tuple};
+use crate::example::example;
+use crate::function::float;
 use crate::items::Items;
-use crate::{Error, Function, NamedProfile, Slot};
-use kernlib_builtins::{Accuracy, Bound};
+use crate::{Entry, Error, Function, NamedProfile, Slot, entries};
+use kernlib_builtins::Accuracy;
 use kernlib_ir::Format;
 
 pub fn source(functions: &[Function], profiles: &[&NamedProfile]) -> Result<String, Error> {
@@ -26,22 +28,19 @@ pub fn source(functions: &[Function], profiles: &[&NamedProfile]) -> Result<Stri
     source +=
         &format!("/// The math functions.\nimpl<T: Float, S: Isa> Vector<T, S> {{\n{}}}\n", each(|form| form.method()));
 
-    let mut entries = String::new();
     for level in Accuracy::ALL {
-        let mut on_slices = String::new();
-        for function in functions {
-            let form = Form { function, level: function.level_for(level) };
-            on_slices += &form.on_slices(level);
-            entries.extend(Function::FORMATS.map(|format| form.entry(level, format)));
-        }
+        let on_slices = |function| Form { function, level: Function::level_for(function, level) }.on_slices(level);
+        let on_slices = functions.iter().map(on_slices).collect::<Result<String, _>>()?;
         source += &format!("pub mod {} {{\nuse super::*;\n{on_slices}}}\n", level.name());
     }
+    let rows: String = entries(functions).iter().map(row).collect();
     Ok(source
-        + &format!("/// Every function, at each level and type.\npub const FUNCTIONS: &[Function] = &[\n{entries}];\n"))
+        + &format!("/// Every function, at each level and type.\npub const FUNCTIONS: &[Function] = &[\n{rows}];\n"))
 }
 
-fn float(format: Format) -> &'static str {
-    if format == Format::Double { "f64" } else { "f32" }
+fn row(entry: &Entry) -> String {
+    let (kernel, name, level) = (entry.function.method(entry.level), entry.function.name(), entry.level.name());
+    format!("Function::new::<{kernel}_kernel::Marker, {}>({name:?}, {level:?}),\n", entry.float())
 }
 
 /// The Rust type of `slot`, where the function's float type is named `float`.
@@ -131,12 +130,7 @@ unsafe {{ let {} = <T::Math<S> as Math<T>>::{name}(isa, {reads}); {writes} }}
 
     /// The summary and the bound.
     fn description(&self) -> String {
-        let [float, double] =
-            Function::FORMATS.map(|format| match self.function.builtin.limit.bound(format, self.level) {
-                Bound::Exact => "none, beyond one correct rounding".to_owned(),
-                Bound::Ulp(ulp) => format!("at most {ulp} ULP"),
-                Bound::None => "not bounded".to_owned(),
-            });
+        let [float, double] = Function::FORMATS.map(|format| self.function.error(format, self.level));
         let error = if float == double { float } else { format!("{float} for `f32`, {double} for `f64`") };
         format!("#[doc = {:?}]\n///\n/// Error: {error}.\n", self.function.builtin.summary)
     }
@@ -176,16 +170,17 @@ isa.enabled(#[inline(always)] move || <T::Math<S> as Math<T>>::{name}(isa, {name
     }
 
     /// The functions of the module for `level`: one into other slices, and one in place if the types allow.
-    fn on_slices(&self, level: Accuracy) -> String {
+    fn on_slices(&self, level: Accuracy) -> Result<String, Error> {
         let name = self.function.name();
         let inputs: Vec<(&str, String)> = self.params().map(|(name, slot)| (name, element(slot, "T"))).collect();
         let outputs: Vec<(&str, String)> = self.results().map(|(name, slot)| (name, element(slot, "T"))).collect();
-        let mut text = self.description() + &self.example(level) + &self.slice_function(name, &inputs, &outputs);
+        let mut text =
+            self.description() + &example(self.function, level)? + &self.slice_function(name, &inputs, &outputs);
         if self.function.results == [Slot::Float] && self.function.params[0] == Slot::Float {
             text += &format!("/// [`{name}`], with the results replacing `x`.\n");
             text += &self.slice_function(&format!("{name}_in_place"), &inputs, &inputs[..1]);
         }
-        text
+        Ok(text)
     }
 
     /// Each slice is a name and an element type. One may be both an input and an output.
@@ -220,14 +215,5 @@ unsafe {{ run(<{}_kernel::Marker as Kernel<T>>::pass, InstructionSet::best(), &[
             names(inputs),
             names(outputs),
         )
-    }
-
-    fn example(&self, _level: Accuracy) -> String {
-        String::new()
-    }
-
-    fn entry(&self, level: Accuracy, format: Format) -> String {
-        let (kernel, function, level) = (self.name(), self.function.name(), level.name());
-        format!("Function::new::<{kernel}_kernel::Marker, {}>({function:?}, {level:?}),\n", float(format))
     }
 }

@@ -1,7 +1,7 @@
 //! The math functions as Rust sees them: generic over `f32` and `f64`.
 
 use crate::{Error, SELECTION};
-use kernlib_builtins::{Accuracy, Builtin, Definition, Limit};
+use kernlib_builtins::{Accuracy, Bound, Builtin, Definition, Limit};
 use kernlib_ir::{Format, Primitive};
 
 /// The type of a parameter or a result, given the float type of the function.
@@ -102,9 +102,50 @@ impl Function {
         if self.results.len() == 1 { &["out"] } else { &["first", "second"] }
     }
 
-    pub(crate) fn definition(&self, format: Format) -> &'static Definition {
+    /// Its error bound in words, such as `at most 1 ULP`.
+    pub fn error(&self, format: Format, level: Accuracy) -> String {
+        match self.builtin.limit.bound(format, level) {
+            Bound::Exact => "exact or correctly rounded".to_owned(),
+            Bound::Ulp(ulp) => format!("at most {ulp} ULP"),
+            Bound::None => "no bound".to_owned(),
+        }
+    }
+
+    /// What it does to one lane of that float type.
+    pub fn definition(&self, format: Format) -> &'static Definition {
         if format == Format::Double { self.double } else { self.float }
     }
+}
+
+/// A function at one level and type.
+#[derive(Clone, Copy)]
+pub struct Entry<'a> {
+    /// Its place in `kernlib::by_name::FUNCTIONS`.
+    pub index: usize,
+    /// The function.
+    pub function: &'a Function,
+    /// The level.
+    pub level: Accuracy,
+    /// The type.
+    pub format: Format,
+}
+
+impl Entry<'_> {
+    /// `f32` or `f64`.
+    pub fn float(&self) -> &'static str {
+        float(self.format)
+    }
+}
+
+pub(crate) fn float(format: Format) -> &'static str {
+    if format == Format::Double { "f64" } else { "f32" }
+}
+
+/// Each of `functions` at every level and type.
+pub fn entries(functions: &[Function]) -> Vec<Entry<'_>> {
+    let levels = functions.iter().flat_map(|function| Accuracy::ALL.map(|level| (function, level)));
+    let all = levels.flat_map(|(function, level)| Function::FORMATS.map(|format| (function, level, format)));
+    all.enumerate().map(|(index, (function, level, format))| Entry { index, function, level, format }).collect()
 }
 
 /// The functions for a build script to generate: all, or those that the environment variable [`SELECTION`] lists.

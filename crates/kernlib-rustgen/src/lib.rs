@@ -6,19 +6,22 @@
 
 mod api;
 mod body;
+mod example;
 mod function;
 mod instruction;
 mod items;
 
-pub use function::{Function, Slot, functions};
+pub use function::{Entry, Function, Slot, entries, functions};
 
-use kernlib_ir::{Estimates, Op, Profile};
+use kernlib_ir::{Estimates, Op, Profile, interpret};
 
 /// The arithmetic of some instruction sets.
 #[derive(Clone, Copy, Debug)]
 pub struct NamedProfile {
     /// The type that holds the functions traced for it.
     pub name: &'static str,
+    /// The names of the instruction sets.
+    pub instruction_sets: &'static [&'static str],
     /// Where it is needed, as Rust's `target_arch`; `None` is everywhere.
     pub architecture: Option<&'static str>,
     /// What the instruction sets can do.
@@ -29,6 +32,7 @@ pub struct NamedProfile {
 pub const PROFILES: [NamedProfile; 4] = [
     NamedProfile {
         name: "ForAvx512",
+        instruction_sets: &["avx512"],
         architecture: Some("x86_64"),
         profile: Profile {
             estimates: Estimates::Medium,
@@ -39,11 +43,22 @@ pub const PROFILES: [NamedProfile; 4] = [
     },
     NamedProfile {
         name: "ForAvx2",
+        instruction_sets: &["avx2"],
         architecture: Some("x86_64"),
         profile: Profile { estimates: Estimates::Coarse, cheap_table_bytes: 32, ..Profile::IEEE },
     },
-    NamedProfile { name: "ForNeon", architecture: Some("aarch64"), profile: Profile::IEEE },
-    NamedProfile { name: "ForUnfused", architecture: None, profile: Profile { fma: false, ..Profile::IEEE } },
+    NamedProfile {
+        name: "ForNeon",
+        instruction_sets: &["neon"],
+        architecture: Some("aarch64"),
+        profile: Profile::IEEE,
+    },
+    NamedProfile {
+        name: "ForUnfused",
+        instruction_sets: &["sse4.2", "portable"],
+        architecture: None,
+        profile: Profile { fma: false, ..Profile::IEEE },
+    },
 ];
 
 /// Why there is no source.
@@ -57,6 +72,9 @@ pub enum Error {
         /// The operation.
         op: Op,
     },
+    /// A definition is invalid.
+    #[error("a math function cannot be interpreted for its example")]
+    Example(#[from] interpret::Fault),
     /// The selection names something else than a math function.
     #[error("{SELECTION} names `{0}`, which is not a math function of float and double")]
     UnknownFunction(String),

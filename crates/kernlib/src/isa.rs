@@ -4,6 +4,7 @@ use crate::math::{self, Math};
 use crate::register::{self, Narrow, Pair};
 use crate::{Element, LengthMismatch, Vector};
 use core::fmt::{self, Debug};
+use core::mem::MaybeUninit;
 
 /// An instruction set. A value of such a type has no size, and proves that this processor has the instructions.
 ///
@@ -66,7 +67,7 @@ pub trait Backend: Sized {
     fn enabled<R>(self, body: impl FnOnce() -> R) -> R;
 
     /// Like `enabled`, in a cold function of its own.
-    fn outlined<R>(self, body: impl FnOnce() -> R) -> R;
+    fn outlined<R>(self, body: impl Fn() -> R) -> R;
 }
 
 /// The instruction set `S` with twice its lanes; see [`Isa::twice`].
@@ -98,7 +99,7 @@ impl<S: Isa> Backend for Twice<S> {
     }
 
     #[inline(always)]
-    fn outlined<R>(self, body: impl FnOnce() -> R) -> R {
+    fn outlined<R>(self, body: impl Fn() -> R) -> R {
         self.0.outlined(body)
     }
 }
@@ -161,6 +162,15 @@ macro_rules! instruction_sets {
                 pub fn detect() -> Option<Self> {
                     (true $(&& has_feature!($feature))*).then_some(Self(()))
                 }
+
+                /// The proof, without asking the processor.
+                ///
+                /// # Safety
+                /// It must have the instructions.
+                #[inline(always)]
+                pub const unsafe fn assume() -> Self {
+                    Self(())
+                }
             }
 
             #[cfg($where)]
@@ -195,15 +205,20 @@ macro_rules! instruction_sets {
                 }
 
                 #[inline(always)]
-                fn outlined<R>(self, body: impl FnOnce() -> R) -> R {
+                fn outlined<R>(self, body: impl Fn() -> R) -> R {
+                    // `extern "C"` cannot unwind. LLVM overlooks that a call is cold if it may.
                     $(#[target_feature(enable = $feature)])*
                     #[cold]
                     #[inline(never)]
-                    fn outlined<R>(body: impl FnOnce() -> R) -> R {
-                        body()
+                    extern "C" fn outlined<R>(body: &impl Fn() -> R, result: &mut MaybeUninit<R>) {
+                        result.write(body());
                     }
-                    // SAFETY: `self` proves that the processor has these features.
-                    unsafe { outlined(body) }
+                    let mut result = MaybeUninit::uninit();
+                    // SAFETY: `self` proves that the processor has these features, and the call writes the result.
+                    unsafe {
+                        outlined(&body, &mut result);
+                        result.assume_init()
+                    }
                 }
             }
         )+

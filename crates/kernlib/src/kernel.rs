@@ -39,7 +39,14 @@ pub trait Kernel<T: Float>: Sized {
 
 simd! {
     dispatch fn steps<S: Isa, T: Float, K: Kernel<T>>(isa: S, pass: &Pass) {
-        let Pass { from, to, count } = *pass;
+        if const { size_of::<T>() == size_of::<f32>() && S::LANES >= 8 } {
+            steps_of::<_, T, K>(isa.twice(), pass);
+        } else {
+            steps_of::<_, T, K>(isa, pass);
+        }
+    }
+
+    fn steps_of<S: Isa, T: Float, K: Kernel<T>>(isa: S, &Pass { from, to, count }: &Pass) {
         let mut index = 0;
         while index < count {
             // SAFETY: a `Pass` holds whole steps of this kernel's types.
@@ -66,7 +73,7 @@ pub unsafe fn run(
     }
     // SAFETY: the caller vouches for the columns, and a kernel writes all its outputs.
     unsafe {
-        in_passes(padded(inputs), padded(outputs), len, set.lanes(), |from, to, count| {
+        in_passes(padded(inputs), padded(outputs), len, 2 * set.lanes(), |from, to, count| {
             pass(set, &Pass { from, to, count });
         });
     }

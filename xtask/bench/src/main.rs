@@ -1,6 +1,8 @@
 //! Races kernlib against its peers. A claim is a ratio of two rates from one run, on the same inputs, with the results
 //! checked against each other.
 
+#[cfg(target_arch = "x86_64")]
+mod cpu;
 mod gpu;
 mod link;
 mod report;
@@ -12,12 +14,16 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask bench")]
 enum Race {
+    #[cfg(target_arch = "x86_64")]
+    Cpu(cpu::Args),
     Gpu(gpu::Args),
     Link(link::Args),
 }
 
 fn main() -> anyhow::Result<()> {
     match Race::parse() {
+        #[cfg(target_arch = "x86_64")]
+        Race::Cpu(args) => args.run(),
         Race::Gpu(args) => args.run(),
         Race::Link(args) => args.run(),
     }

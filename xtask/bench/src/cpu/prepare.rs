@@ -1,0 +1,62 @@
+//! Builds our library and gathers the peers'.
+
+use super::{ISAS, black_scholes};
+use crate::set::Function;
+use anyhow::{Context, Result, ensure};
+use kernlib_testkit::{package, tools_folder};
+use std::{fs, path::Path, process::Command};
+use xtask::packages::Package;
+use xtask::setup::{has_micromamba, install};
+use xtask::shell::{cargo, run};
+
+const SLEEF: Package = Package::Conda { name: "sleef", version: "3.9.0" };
+const SVML: Package = Package::Conda { name: "intel-cmplr-lib-rt", version: "2026.2.0" };
+
+pub fn prepare(functions: &[&Function], with_formula: bool, folder: &Path) -> Result<()> {
+    ensure!(has_micromamba(), "SVML and SLEEF come from conda-forge, and micromamba is not on the PATH");
+    install(&[SLEEF, SVML])?;
+    fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
+    for (from, name) in
+        [("intel-cmplr-lib-rt", "libintlc.so.5"), ("intel-cmplr-lib-rt", "libsvml.so"), ("sleef", "libsleef.so")]
+    {
+        gather(folder, &package(from).join("lib").join(name), name)?;
+    }
+
+    // A target folder of its own keeps the selection of functions from undoing other builds.
+    let target = folder.join("build");
+    let mut selection: Vec<&str> = functions.iter().map(|function| function.name).collect();
+    selection.extend(black_scholes::FUNCTIONS.into_iter().filter(|_| with_formula));
+    let build = |manifest: &str, library: &str, name: &str| {
+        run(Command::new(env!("CARGO"))
+            .args(["build", "--release", "--lib", "--manifest-path", manifest, "--target-dir"])
+            .arg(&target)
+            .env("KERNLIB_FUNCTIONS", selection.join(",")))?;
+        let built = target.join("release").join(library);
+        ISAS.iter().try_for_each(|isa| gather(folder, &built, &format!("{name}-{}.so", isa.ours)))
+    };
+    build("crates/kernlib-capi/Cargo.toml", "libkernlib_c.so", "kernlib")?;
+    if with_formula {
+        build("xtask/bench/black-scholes/Cargo.toml", "libblack_scholes.so", black_scholes::NAME)?;
+    }
+
+    Ok(())
+}
+
+/// Builds the Rust crates for each instruction set. All checkouts share that build.
+pub fn crates(folder: &Path) -> Result<()> {
+    for isa in &ISAS {
+        let target = tools_folder().join(format!("rust-peers-{}", isa.ours));
+        let manifest = "xtask/bench/rust-peers/Cargo.toml";
+        run(cargo()
+            .args(["build", "--release", "--manifest-path", manifest, "--target-dir"])
+            .arg(&target)
+            .env("RUSTFLAGS", format!("-Ctarget-cpu={}", isa.rust_cpu))
+            .env("RUSTC_BOOTSTRAP", "1"))?;
+        gather(folder, &target.join("release/librust_peers.so"), &format!("crates-{}.so", isa.ours))?;
+    }
+    Ok(())
+}
+
+fn gather(folder: &Path, from: &Path, name: &str) -> Result<()> {
+    fs::copy(from, folder.join(name)).map(drop).with_context(|| format!("cannot copy {}", from.display()))
+}
