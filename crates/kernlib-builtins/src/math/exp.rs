@@ -42,9 +42,18 @@ pub fn exp10<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     if level == Accuracy::Fast || has_tables() {
         return power(&BASE_10, x, level);
     }
-    // Rounding r would cost too much here, as 10^r is so steep.
-    let z = LN_10.pair() * x;
-    Exponential::of(z, level).anywhere(z.hi)
+    let ln_10 = LN_10.pair();
+    if !profile().fma {
+        let z = ln_10 * x;
+        return Exponential::of(z, level).anywhere(z.hi);
+    }
+    // 10^r is so steep that the linear term must see neither r nor ln 10 rounded.
+    let k = Exponential::exponent(&BASE_10, x);
+    let remainder = remainder(&BASE_10, x, k.value);
+    let (exact, r) = (remainder.pair(), remainder.value());
+    let small = (r * r).mad(EXP10_QUADRATIC.at(r, level), r.mad(ln_10.lo, exact.lo * ln_10.hi));
+    let significand = exact.hi.fma(ln_10.hi, small) + 1.0;
+    Exponential { k, significand, unrounded: significand.into() }.for_base(x, LOG2_10.nearest())
 }
 
 struct Base {

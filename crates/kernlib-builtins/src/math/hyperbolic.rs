@@ -80,8 +80,13 @@ fn tanh<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
         let series = (square * TANH.at(square, level)).mad(a, a);
         return a.below(SERIES_LIMIT).select(series, reciprocal(power + 1.0).mad(-2.0, 1.0)).copysign(x);
     }
-    let saturated = (F::FRACTION_BITS + 4) as f64 * consts::LN_2;
-    let t = Reduced::of(limited_to(a + a, saturated)).expm1(level);
+    let a = limited_to(a, (F::FRACTION_BITS + 4) as f64 * consts::LN_2 / 2.0);
+    if F::WIDTH == 32 && has_tables() {
+        let index = widening_part(a, TANH_PARTS[0].len().ilog2().into());
+        let [anchor, weight, coefficients @ ..] = TANH_PARTS.map(|column| Val::<F>::lookup(column, index));
+        return weight.mad(a, horner(a - anchor, coefficients.into_iter())).copysign(x);
+    }
+    let t = Reduced::of(a + a).expm1(level);
     if level == Accuracy::Fast {
         return quotient(t.hi, t.hi + 2.0).copysign(x);
     }

@@ -45,11 +45,7 @@ fn atan<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
 
 /// atan a = atan c + atan((a − c)/(1 + a·c)), for an anchor c near a.
 fn atan_by_table<F: Float>(a: Val<F>, level: Accuracy) -> Val<F> {
-    /// The table spans four binades, and its last part reaches to infinity.
-    const LAST_PART: f64 = 15.5;
-
-    let step_bits = ANCHORS.index_bits::<F>() - 2;
-    let index = (a + (1.0 + power_of_two(-step_bits - 1))).min(LAST_PART).bits() >> (F::FRACTION_BITS - step_bits);
+    let index = widening_part(a, ANCHORS.index_bits::<F>());
     let (a, anchor, angle) = (short_of_right_angle(a), ANCHORS.at(index), ANCHOR_ANGLES.at(index));
     if level == Accuracy::Fast {
         let t = quotient(a - anchor, a.mad(anchor, 1.0));

@@ -26,7 +26,7 @@ pub fn polynomial<F: Float>(x: Val<F>, coefficients: &[f64]) -> Val<F> {
     horner(x, coefficients.iter().map(|&coefficient| Val::new(coefficient)))
 }
 
-fn horner<F: Float>(x: Val<F>, coefficients: impl DoubleEndedIterator<Item = Val<F>>) -> Val<F> {
+pub fn horner<F: Float>(x: Val<F>, coefficients: impl DoubleEndedIterator<Item = Val<F>>) -> Val<F> {
     coefficients.rev().reduce(|sum, coefficient| sum.mad(x, coefficient)).expect("a polynomial has a term")
 }
 
@@ -50,6 +50,15 @@ impl Pieces {
         let tables = self.tables[usize::from(level != Accuracy::Fast)];
         horner(x.mad(self.per_unit, -piece.value), tables.iter().map(|table| Val::lookup(table, piece.bits)))
     }
+}
+
+/// The index of a ≥ 0 among 2^index_bits parts that widen from 0 to about 15. The last also takes all beyond, and NaN.
+pub fn widening_part<F: Float>(a: Val<F>, index_bits: i64) -> Val<F::Unsigned> {
+    /// The parts are the leading bits of a sum from 1 to 16, which is four binades.
+    const LAST: f64 = 15.5;
+
+    let step_bits = index_bits - 2;
+    (a + (1.0 + power_of_two(-step_bits - 1))).min(LAST).bits() >> (F::FRACTION_BITS - step_bits)
 }
 
 /// A table for each format.
