@@ -1,4 +1,4 @@
-//! The values of the builtins outside math, against references that share no code with them.
+//! The values of the builtins, against references that share no code with them.
 //!
 //! A check sees one overload as a [`Subject`](subject::Subject) that it can launch, and so serves both the interpreter
 //! and a GPU. Each check panics on a name that it does not know: no builtin goes untested.
@@ -13,6 +13,7 @@ mod hard_inputs;
 mod integer;
 mod interpreter;
 mod lanewise;
+mod math;
 mod memory;
 mod samples;
 mod subject;
