@@ -1,5 +1,6 @@
 //! Test set-up, benchmarks and coefficient fitting for kernlib's developers. Each task is a file.
 
+mod accuracy;
 mod bench;
 mod check_install;
 mod fit;
@@ -13,6 +14,7 @@ use xtask::{packages, setup, shell};
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    Accuracy(accuracy::Args),
     Bench(bench::Args),
     CheckInstall(check_install::Args),
     Fit(fit::Args),
@@ -23,6 +25,7 @@ enum Task {
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
+        Task::Accuracy(args) => args.run(),
         Task::Bench(args) => args.run(),
         Task::CheckInstall(args) => args.run(),
         Task::Fit(args) => args.run(),

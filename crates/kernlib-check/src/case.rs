@@ -46,7 +46,7 @@ impl Case {
 
     /// The function and its types.
     pub fn call(&self) -> Call<'static> {
-        Call { name: self.name(), definition: self.definition }
+        Call { builtin: self.builtin, definition: self.definition }
     }
 
     /// Whether this build has a reference for it. A few doubles need the `mpfr` feature.

@@ -8,6 +8,7 @@ use kernlib_ir::Primitive;
 #[derive(Clone, Debug)]
 pub struct Column {
     ty: Primitive,
+    width: usize,
     len: usize,
     /// Words rather than bytes, for their alignment.
     words: Vec<u64>,
@@ -16,7 +17,7 @@ pub struct Column {
 impl Column {
     /// An empty column.
     pub fn new(ty: Primitive) -> Self {
-        Self { ty, len: 0, words: Vec::new() }
+        Self { ty, width: ty.bits().div_ceil(8) as usize, len: 0, words: Vec::new() }
     }
 
     /// A column of the one `number`.
@@ -45,31 +46,31 @@ impl Column {
     /// Makes room for `len` values, which are to be overwritten.
     pub fn resize(&mut self, len: usize) {
         self.len = len;
-        self.words.resize((len * self.width()).div_ceil(8), 0);
+        self.words.resize((len * self.width).div_ceil(8), 0);
     }
 
     /// The size of each value in bytes.
     pub fn width(&self) -> usize {
-        self.ty.bits().div_ceil(8) as usize
+        self.width
     }
 
     /// The values' memory as `T`s: bytes, or a type as wide as a value.
     #[inline]
     pub fn view<T: Pod>(&self) -> &[T] {
-        &bytemuck::cast_slice(&self.words)[..self.len * self.width() / size_of::<T>()]
+        &bytemuck::cast_slice(&self.words)[..self.len * self.width / size_of::<T>()]
     }
 
     /// As [`view`](Self::view), to write to.
     #[inline]
     pub fn view_mut<T: Pod>(&mut self) -> &mut [T] {
-        let len = self.len * self.width() / size_of::<T>();
+        let len = self.len * self.width / size_of::<T>();
         &mut bytemuck::cast_slice_mut(&mut self.words)[..len]
     }
 
     /// The value at `index`.
     #[inline]
     pub fn get(&self, index: usize) -> Number {
-        let bits = match self.width() {
+        let bits = match self.width {
             1 => self.view::<u8>()[index].into(),
             2 => self.view::<u16>()[index].into(),
             4 => self.view::<u32>()[index].into(),
@@ -81,7 +82,7 @@ impl Column {
     /// Gives the value at `index` the low bits of `bits`.
     #[inline]
     pub fn set(&mut self, index: usize, bits: u64) {
-        match self.width() {
+        match self.width {
             1 => self.view_mut()[index] = bits as u8,
             2 => self.view_mut()[index] = bits as u16,
             4 => self.view_mut()[index] = bits as u32,

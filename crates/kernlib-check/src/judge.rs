@@ -1,16 +1,18 @@
 //! How far one result is from the truth.
 
 use crate::reference::{Args, Family, Truth};
-use crate::{Case, Column, Contract, Number, float};
+use crate::{Case, Column, Contract, Finding, Number, Stretch, float};
 use kernlib_builtins::Bound;
 
 /// The error of a result that no bound excuses: a wrong sign, NaN, special case or integer.
 pub const WRONG: f64 = f64::INFINITY;
 
 /// One result of a function at one input, which any number of implementations can be judged on.
+#[derive(Clone, Copy)]
 pub struct Trial<'a> {
     case: &'a Case,
     result: usize,
+    index: usize,
     args: Args,
     truth: Truth,
     /// Whether an argument is a signalling NaN, whose effect C leaves open.
@@ -24,15 +26,24 @@ impl<'a> Trial<'a> {
         let quiet_bit = 1 << (case.format.fraction_bits() - 1);
         let mut pairs = args.values.iter().zip(columns);
         let signalling = pairs.any(|(value, column)| value.is_nan() && column.get(index).bits & quiet_bit == 0);
-        let trial = || Self { case, result, args, truth: case.reference.truth(result, args), signalling };
+        let trial = || Self { case, result, index, args, truth: case.reference.truth(result, args), signalling };
         case.in_domain(args.values[0]).then(trial)
     }
 
-    /// The correctly rounded result.
-    pub fn expected(&self) -> Number {
-        let ty = self.case.definition.results[self.result];
-        let nearest = || (self.case.reference.results[self.result].double)(self.args);
-        Number::nearest(ty, if ty.format().is_some() { self.truth.nearest } else { nearest() })
+    /// Where its first argument lies.
+    pub fn stretch(&self) -> Stretch {
+        Stretch::of(self.args.values[0])
+    }
+
+    /// The trial in words. `columns` are those that it was made from.
+    pub fn finding(&self, columns: &[Column], got: Number) -> Finding {
+        let expected = if got.ty.format().is_some() { self.truth.nearest } else { self.integer() };
+        Finding {
+            input: columns.iter().map(|column| column.get(self.index).to_string()).collect(),
+            result: self.result,
+            got: got.to_string(),
+            expected: Number::nearest(got.ty, expected).to_string(),
+        }
     }
 
     /// The error of `got` in ULP, or [`WRONG`]. Under [`Bound::Exact`] the correctly rounded result has none.
@@ -126,8 +137,13 @@ impl<'a> Trial<'a> {
         by_family || (resolved && extreme(units)) || (simple && self.args.values.into_iter().any(extreme))
     }
 
+    /// The true value of an integer result.
+    fn integer(&self) -> f64 {
+        (self.case.reference.results[self.result].double)(self.args)
+    }
+
     fn accepts_integer(&self, got: f64) -> bool {
-        let expected = (self.case.reference.results[self.result].double)(self.args);
+        let expected = self.integer();
         let is_quotient = self.case.reference.family == Family::Remainder;
         expected.is_nan() || expected == if is_quotient { got % 128.0 } else { got }
     }

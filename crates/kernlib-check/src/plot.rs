@@ -76,9 +76,11 @@ fn draw_panel(
 
     for ((report, row), &(red, green, blue)) in reports.iter().zip(0..).zip(COLOURS.iter().cycle()) {
         let colour = RGBColor(red, green, blue);
+        // Later dots are smaller, so that they do not hide equal ones.
+        let radius = 2 + (reports.len() as i32 - 1 - row) * 3 / (reports.len() as i32 + 1);
         let mut points: Vec<(f64, f64)> = worst_in_each_column(report).map(|(x, error)| (x, height(error))).collect();
         points.retain(|&(_, y)| y > height(FLOOR));
-        chart.draw_series(points.into_iter().map(|point| Circle::new(point, 2, colour.mix(0.7).filled())))?;
+        chart.draw_series(points.into_iter().map(|point| Circle::new(point, radius, colour.filled())))?;
         if let Some(bound) = report.setup.bound.filter(|&bound| bound > 0.0) {
             chart.draw_series(DashedLineSeries::new(
                 [(-edge, height(bound)), (edge, height(bound))],

@@ -3,7 +3,7 @@
 use crate::inputs::Inputs;
 use crate::judge::{Trial, WRONG};
 use crate::report::in_ulp;
-use crate::{Case, Column, Finding, Plan, Report, Result, Setup, Shard, Stretch, Subject, Tally, screen};
+use crate::{Case, Column, Contract, Number, Plan, Report, Result, Setup, Shard, Stretch, Subject, Tally, screen};
 use kernlib_builtins::Bound;
 use kernlib_ir::{Format, Primitive};
 use serde::{Deserialize, Serialize};
@@ -17,6 +17,8 @@ pub struct Sweep<'a> {
     subjects: &'a [Subject],
     plan: Plan,
     inputs: Inputs<'a>,
+    /// For each subject, the one whose results serve for it.
+    stand_ins: Vec<usize>,
 }
 
 /// How far a sweep has come. It can be saved, and the same sweep go on from it.
@@ -40,7 +42,10 @@ impl<'a> Sweep<'a> {
     /// Prepares to try `subjects`, which all implement `case`.
     pub fn new(case: &'a Case, subjects: &'a [Subject], plan: Plan) -> Self {
         let inputs = Inputs::new(case, plan, subjects.iter().filter_map(|subject| subject.tree.as_ref()));
-        Self { case, subjects, plan, inputs }
+        let is_twin = |a: &Subject, b: &Subject| a.tree.is_some() && (&a.place, &a.tree) == (&b.place, &b.tree);
+        let first_twin =
+            |index: usize| subjects.iter().position(|other| is_twin(other, &subjects[index])).unwrap_or(index);
+        Self { case, subjects, plan, inputs, stand_ins: (0..subjects.len()).map(first_twin).collect() }
     }
 
     /// Does the whole sweep.
@@ -124,7 +129,8 @@ impl<'a> Sweep<'a> {
         }
         let ends = [0, xs.len() - 1].map(|index| Stretch::of(xs.get(index).to_f64()));
         let in_one_stretch = self.inputs.is_exhaustive() && ends[0] == ends[1];
-        tally.envelope.get(&ends[0]).copied().filter(|_| in_one_stretch).unwrap_or(0.0)
+        let known = tally.envelope.get(&ends[0]).filter(|_| in_one_stretch);
+        known.map_or(0.0, |error| error.max(0.5))
     }
 
     /// How many numbers from the correctly rounded one a result may lie and need no closer look, if any may.
@@ -136,26 +142,28 @@ impl<'a> Sweep<'a> {
         };
         // With several arguments, special cases lie anywhere in a binade.
         let steps = if self.case.definition.params.len() == 1 { (limit - 0.5) as u16 } else { 0 };
-        (limit > 0.5).then_some(steps)
+        // The error of a correctly rounded result is not worth more than three digits.
+        (limit > 0.499).then_some(steps)
     }
 
     fn try_chunk(&self, scratch: &mut Scratch, known_errors: Vec<f64>) -> Result<Vec<Tally>> {
         let Scratch { args, rounded, got } = scratch;
         let len = args[0].len();
-        for (subject, got) in self.subjects.iter().zip(&mut *got) {
+        for (index, got) in got.iter_mut().enumerate().filter(|&(index, _)| self.stand_ins[index] == index) {
             got.iter_mut().for_each(|column| column.resize(len));
-            subject.implementation.run(args, got)?;
+            self.subjects[index].implementation.run(args, got)?;
         }
-        let mut tallies = vec![Tally { inputs: len as u64, ..Tally::default() }; self.subjects.len()];
+        let count = |(subject, known_error): (&Subject, f64)| Count::new(subject.contract, known_error, len);
+        let mut counts: Vec<Count> = self.subjects.iter().zip(known_errors).map(count).collect();
         for (result, rounded) in rounded.iter_mut().enumerate() {
             rounded.resize(len);
             self.case.reference.round_all(result, self.case.format, args, self.inputs.is_exhaustive(), rounded);
             let mut suspects = Vec::new();
-            for (which, subject) in self.subjects.iter().enumerate() {
-                let suspect = |index| suspects.push((index, which));
-                match self.harmless_steps(subject.contract.bound, known_errors[which]) {
-                    _ if rounded.ty().format().is_none() => screen::suspects(&got[which][result], rounded, 0, suspect),
-                    Some(steps) => screen::suspects(&got[which][result], rounded, steps, suspect),
+            for (subject, count) in counts.iter().enumerate() {
+                let (got, suspect) = (&got[self.stand_ins[subject]][result], |index| suspects.push((index, subject)));
+                match self.harmless_steps(count.contract.bound, count.known_error) {
+                    _ if got.ty().format().is_none() => screen::suspects(got, rounded, 0, suspect),
+                    Some(steps) => screen::suspects(got, rounded, steps, suspect),
                     None => (0..len).for_each(suspect),
                 }
             }
@@ -163,32 +171,52 @@ impl<'a> Sweep<'a> {
             for same_input in suspects.chunk_by(|a, b| a.0 == b.0) {
                 let index = same_input[0].0;
                 let Some(trial) = Trial::new(self.case, result, args, index) else { continue };
-                for &(_, which) in same_input {
-                    let got = got[which][result].get(index);
-                    let finding = || Finding {
-                        input: args.iter().map(|column| column.get(index).to_string()).collect(),
-                        result,
-                        got: got.to_string(),
-                        expected: trial.expected().to_string(),
-                    };
-                    let contract = self.subjects[which].contract;
-                    let error = trial.error(got, contract);
-                    count(&mut tallies[which], error, contract.bound, known_errors[which], finding);
-                    if self.plan.envelope && error > 0.0 && error != WRONG {
-                        tallies[which].raise(Stretch::of(args[0].get(index).to_f64()), error);
-                    }
+                for &(_, subject) in same_input {
+                    counts[subject].add(&trial, got[self.stand_ins[subject]][result].get(index), self.plan.envelope);
                 }
             }
         }
-        Ok(tallies)
+        Ok(counts.into_iter().map(|count| count.finish(args)).collect())
     }
 }
 
-fn count(tally: &mut Tally, error: f64, bound: Bound, known_error: f64, finding: impl FnOnce() -> Finding) {
-    tally.violations += u64::from(in_ulp(bound).is_some_and(|bound| error > bound));
-    if error == WRONG {
-        tally.wrong.get_or_insert_with(finding);
-    } else if error > tally.max_ulp && error >= known_error {
-        (tally.max_ulp, tally.worst) = (error, Some(finding()));
+/// One subject's tally of one chunk, whose findings are put into words only at the end.
+struct Count<'a> {
+    contract: Contract,
+    known_error: f64,
+    tally: Tally,
+    worst: Option<(Trial<'a>, Number)>,
+    wrong: Option<(Trial<'a>, Number)>,
+}
+
+impl<'a> Count<'a> {
+    fn new(contract: Contract, known_error: f64, inputs: usize) -> Self {
+        Self {
+            contract,
+            known_error,
+            tally: Tally { inputs: inputs as u64, ..Tally::default() },
+            worst: None,
+            wrong: None,
+        }
+    }
+
+    fn add(&mut self, trial: &Trial<'a>, got: Number, keep_envelope: bool) {
+        let error = trial.error(got, self.contract);
+        self.tally.violations += u64::from(in_ulp(self.contract.bound).is_some_and(|bound| error > bound));
+        if error == WRONG {
+            self.wrong.get_or_insert((*trial, got));
+            return;
+        }
+        if error > self.tally.max_ulp {
+            (self.tally.max_ulp, self.worst) = (error, Some((*trial, got)));
+        }
+        if keep_envelope {
+            self.tally.raise(trial.stretch(), error);
+        }
+    }
+
+    fn finish(self, args: &[Column]) -> Tally {
+        let [worst, wrong] = [self.worst, self.wrong].map(|found| found.map(|(trial, got)| trial.finding(args, got)));
+        Tally { worst, wrong, ..self.tally }
     }
 }

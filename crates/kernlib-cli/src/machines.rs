@@ -2,7 +2,7 @@
 
 use crate::Usage;
 use crate::options::Place;
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use clap::builder::PossibleValuesParser;
 use kernlib_builtins::Accuracy;
 use kernlib_check::{Call, Cpu, Cuda, InstructionSet, Interpreter, Library, Machine, Ptx};
@@ -15,17 +15,17 @@ const ALL: &str = "all";
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Where")]
 pub struct Machines {
-    /// Where to run [default: cpu]
-    #[arg(long, value_name = "WHERE")]
-    on: Option<Place>,
+    /// Where to run [default: cpu]. `check` takes several, and serves them all in one pass
+    #[arg(long, value_name = "WHERE", value_delimiter = ',')]
+    on: Vec<Place>,
     /// Interpret with the arithmetic of this target, in each of its modes
     #[arg(long, value_name = "NAME", value_parser = Target::find)]
     target: Vec<&'static Target>,
     /// Interpret with this arithmetic [default: ieee]
-    #[arg(long, value_name = "NAME", value_parser = profile_names())]
+    #[arg(long, value_name = "NAME", value_parser = profile_names(), value_delimiter = ',')]
     profile: Vec<String>,
     /// Use this instruction set of the CPU, or `all` that it has [default: the best; with --lib, all]
-    #[arg(long, value_name = "NAME", value_parser = isa_names())]
+    #[arg(long, value_name = "NAME", value_parser = isa_names(), value_delimiter = ',')]
     isa: Vec<String>,
     /// Run another library: a shared one with scalar C, libmvec, SLEEF or SVML names, or NVIDIA bitcode (.bc).
     /// Further bitcode serves what the first calls
@@ -42,29 +42,39 @@ pub struct Machines {
 impl Machines {
     /// The machines, ready for `calls` at `levels`. There are none if the kernels were only to be compiled.
     pub fn open(&self, calls: &[Call], levels: &[Accuracy]) -> Result<Vec<Box<dyn Machine>>> {
-        let compile = || match self.lib[..] {
-            [] => Ptx::compile(calls, levels),
-            _ => Ptx::compile_with(&self.lib, calls),
+        let places = self.places()?;
+        let (bitcode, shared): (Vec<_>, Vec<_>) = self.lib.iter().cloned().partition(|path| is_bitcode(path));
+        let compile = || {
+            let ptx = match &bitcode[..] {
+                [] => Ptx::compile(calls, levels),
+                [library, others @ ..] => Ptx::compile_with(library, others, calls),
+            };
+            ptx.inspect(|ptx| ptx.left_out.iter().for_each(|note| eprintln!("note: {note}")))
         };
-        Ok(match self.place()? {
-            Place::Interp => boxed(self.interpreters()),
-            Place::Cpu if self.lib.is_empty() && self.isa.is_empty() => boxed([Cpu::new(InstructionSet::best())]),
-            Place::Cpu if self.lib.is_empty() => boxed(self.instruction_sets().into_iter().map(Cpu::new)),
-            Place::Cpu => {
-                let libraries = self.lib.iter().map(|path| Library::open(path, &self.instruction_sets()));
-                boxed(libraries.collect::<Result<Vec<_>, _>>()?)
-            }
-            Place::Opencl => boxed([OpenCl::open()?]),
-            Place::Gpu => {
-                if let Some(path) = &self.write_ptx {
-                    files::write(path, &serde_json::to_vec(&compile()?)?)?;
-                    return Ok(Vec::new());
+        if let Some(path) = &self.write_ptx {
+            files::write(path, &serde_json::to_vec(&compile()?)?)?;
+            return Ok(Vec::new());
+        }
+        let cpu = |set| if places.len() > 1 { Cpu::new(set).compiled_only() } else { Cpu::new(set) };
+        let mut machines = Vec::new();
+        for place in &places {
+            machines.extend(match place {
+                Place::Interp => boxed(self.interpreters()),
+                Place::Cpu if shared.is_empty() && self.isa.is_empty() => boxed([cpu(InstructionSet::best())]),
+                Place::Cpu if shared.is_empty() => boxed(self.instruction_sets().into_iter().map(cpu)),
+                Place::Cpu => {
+                    let libraries = shared.iter().map(|path| Library::open(path, &self.instruction_sets()));
+                    boxed(libraries.collect::<Result<Vec<_>, _>>()?)
                 }
-                let saved = self.read_ptx.as_deref().map(|path| read_json(path, "kernels from --write-ptx"));
-                let (saved, gpu) = (saved.transpose()?, Gpu::open()?);
-                boxed([Cuda::new(&gpu, saved.map_or_else(compile, Ok)?, calls, levels)?])
-            }
-        })
+                Place::Opencl => boxed([OpenCl::open()?]),
+                Place::Gpu => {
+                    let saved = self.read_ptx.as_deref().map(|path| read_json(path, "kernels from --write-ptx"));
+                    let (saved, gpu) = (saved.transpose()?, Gpu::open()?);
+                    boxed([Cuda::new(&gpu, saved.map_or_else(compile, Ok)?, calls, levels)?])
+                }
+            });
+        }
+        Ok(machines)
     }
 
     /// The files whose code runs.
@@ -72,25 +82,25 @@ impl Machines {
         self.lib.iter().chain(&self.read_ptx).map(PathBuf::as_path).collect()
     }
 
-    /// The place that `--on` names, or that the other options imply.
-    fn place(&self) -> Result<Place> {
-        let is_bitcode = |path: &PathBuf| path.extension().is_some_and(|ending| ending == "bc");
+    /// The places that `--on` names, or else that the other options imply.
+    fn places(&self) -> Result<Vec<Place>> {
         let implied = [
             (!self.target.is_empty(), Place::Interp, "--target needs --on interp"),
             (!self.profile.is_empty(), Place::Interp, "--profile needs --on interp"),
             (!self.isa.is_empty(), Place::Cpu, "--isa needs --on cpu"),
-            (!self.lib.iter().all(is_bitcode), Place::Cpu, "a shared library needs --on cpu"),
-            (self.lib.iter().any(is_bitcode), Place::Gpu, "bitcode needs --on gpu"),
+            (!self.lib.iter().all(|path| is_bitcode(path)), Place::Cpu, "a shared library needs --on cpu"),
+            (self.lib.iter().any(|path| is_bitcode(path)), Place::Gpu, "bitcode needs --on gpu"),
             (self.write_ptx.is_some(), Place::Gpu, "--write-ptx needs --on gpu"),
             (self.read_ptx.is_some(), Place::Gpu, "--read-ptx needs --on gpu"),
         ];
-        let mut chosen = self.on;
-        for (_, place, demand) in implied.into_iter().filter(|&(given, ..)| given) {
-            if *chosen.get_or_insert(place) != place {
-                return Err(Usage(anyhow!("{demand}, which the other options rule out")).into());
+        let mut places = self.on.clone();
+        for (given, place, demand) in implied {
+            if given && !places.contains(&place) {
+                ensure!(self.on.is_empty(), Usage(anyhow!(demand)));
+                places.push(place);
             }
         }
-        Ok(chosen.unwrap_or(Place::Cpu))
+        Ok(if places.is_empty() { vec![Place::Cpu] } else { places })
     }
 
     fn instruction_sets(&self) -> Vec<InstructionSet> {
@@ -108,6 +118,10 @@ impl Machines {
         });
         of_targets.chain(Interpreter::all().into_iter().filter(|each| names(&self.profile, &each.label))).collect()
     }
+}
+
+fn is_bitcode(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending == "bc")
 }
 
 /// Whether the values of an `option` take in `name`.

@@ -30,7 +30,7 @@ impl<'a> Inputs<'a> {
         let (format, params) = (case.format, &case.definition.params);
         if params.len() == 1 && (format == Format::Half || plan.exhaustive && format == Format::Single) {
             // No chunk spans two binades.
-            return Self { case, chunk_len: 1 << format.fraction_bits().min(18), source: Source::All };
+            return Self { case, chunk_len: 1 << format.fraction_bits().min(19), source: Source::All };
         }
         let mut marks = landmarks::specials(format);
         marks.extend(trees.flat_map(landmarks::branch_points));
@@ -72,13 +72,10 @@ impl<'a> Inputs<'a> {
         columns.iter_mut().for_each(|column| column.resize(len));
         let Source::Sample { edges, landmarks, plan } = &self.source else {
             // An odd factor permutes the chunks. Large errors then show early, and speed up the screening.
-            let first = start.wrapping_mul(0x9e37_79b9) as u32;
-            let patterns = first..=u32::MAX;
+            let first = (start * ((self.chunks() * 618 / 1000) | 1)) as u32;
             return match self.case.format {
-                Format::Half => patterns.zip(columns[0].view_mut()).for_each(|(bits, x)| *x = bits as u16),
-                _ => (0..len as u32)
-                    .zip(columns[0].view_mut())
-                    .for_each(|(offset, x): (_, &mut u32)| *x = first + offset),
+                Format::Half => count_up(first, columns[0].view_mut(), |bits| bits as u16),
+                _ => count_up(first, columns[0].view_mut(), |bits| bits),
             };
         };
         let seed = fastrand::Rng::with_seed(plan.seed).u64(..) ^ chunk;
@@ -87,6 +84,12 @@ impl<'a> Inputs<'a> {
             let row = edges.get(start as usize + index).copied().unwrap_or_else(|| sampler.draw());
             columns.iter_mut().zip(row).for_each(|(column, bits)| column.set(index, bits));
         }
+    }
+}
+
+fn count_up<T>(first: u32, patterns: &mut [T], narrow: impl Fn(u32) -> T) {
+    for (offset, pattern) in patterns.iter_mut().enumerate() {
+        *pattern = narrow(first.wrapping_add(offset as u32));
     }
 }
 

@@ -3,12 +3,12 @@
 use super::kernel::Kernel;
 use super::{Call, Implementation, Machine, Subject, own_subjects};
 use crate::{Case, Error, Result};
-use kernlib_builtins::Accuracy;
+use kernlib_builtins::{Accuracy, Definition};
 use kernlib_ir::{Primitive, Profile};
 use kernlib_run::{Clang, Compiler, Device, Gpu, Program, Source, cuda_target};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// Enough to spread the cost of starting clang, and few enough to keep all cores busy.
@@ -23,6 +23,8 @@ pub struct Ptx {
     /// The name of the library that they call, unless that is kernlib.
     library: Option<String>,
     modules: Vec<Module>,
+    /// Each call that the library has but that does not compile with it, and why.
+    pub left_out: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -37,28 +39,31 @@ impl Ptx {
         let mut modules = Vec::new();
         for &level in levels {
             let compiler = Compiler::new(Clang::find()?, cuda_target(), None, level)?;
-            let kernel = |call: &Call| (call.kernel_name(level.name()), call.kernel(level.name(), call.name));
-            modules.extend(Module::compile(&compiler, calls.iter().map(kernel).collect())?);
+            let module = |calls: &[Call]| {
+                Module::compile(&compiler, calls, level.name(), |call| call.kernel(level.name(), call.name()))
+            };
+            modules.extend(calls.par_chunks(KERNELS_IN_A_MODULE).map(module).collect::<Result<Vec<_>, _>>()?);
         }
-        Ok(Self { library: None, modules })
+        Ok(Self { library: None, modules, left_out: Vec::new() })
     }
 
-    /// The kernels for those of `calls` that the first of the bitcode `files` has, under libclc's names or else
-    /// libdevice's. The other files serve what it calls in turn.
-    pub fn compile_with(files: &[PathBuf], calls: &[Call]) -> Result<Self> {
-        let Some(path) = files.first() else { return Ok(Self { library: None, modules: Vec::new() }) };
-        let bytes =
-            std::fs::read(path).map_err(|error| Error::Library { path: path.clone(), reason: error.to_string() })?;
-        // Bitcode holds its symbols' names as plain text.
-        let text = String::from_utf8_lossy(&bytes);
-        let is_libclc = text.contains("_Z3sinf");
-        let kernel = |call: &Call| {
-            let (symbol, source) = if is_libclc { in_libclc(call) } else { in_libdevice(call) }?;
-            text.contains(&symbol).then(|| (call.kernel_name(FOREIGN), source))
-        };
-        let compiler = Compiler::with_libraries(Clang::find()?, cuda_target(), None, files.iter().cloned())?;
+    /// The kernels for those of `calls` that the bitcode at `path` has, under libclc's names or else libdevice's.
+    /// `others` are bitcode that it calls in turn.
+    pub fn compile_with(path: &Path, others: &[PathBuf], calls: &[Call]) -> Result<Self> {
+        let unusable = |reason: String| Error::Library { path: path.to_owned(), reason };
+        let bytes = std::fs::read(path).map_err(|error| unusable(error.to_string()))?;
+        let files = [path.to_owned()].into_iter().chain(others.iter().cloned());
+        let compiler = Compiler::with_libraries(Clang::find()?, cuda_target(), None, files)?;
+        compiler.ptx(&Source::opencl_c("")).map_err(|error| unusable(error.to_string()))?;
+
+        // Bitcode since LLVM 5 holds its symbols' names as plain text.
+        let names = if String::from_utf8_lossy(&bytes).contains("_Z3sinf") { Names::Libclc } else { Names::Libdevice };
+        let calls: Vec<Call> = calls.iter().copied().filter(|call| names.cover(call)).collect();
+        let outcomes: Vec<_> =
+            calls.par_chunks(KERNELS_IN_A_MODULE).flat_map(|calls| names.compile(&compiler, calls)).collect();
         let library = path.file_name().map(|name| name.to_string_lossy().into_owned());
-        Ok(Self { library, modules: Module::compile(&compiler, calls.iter().filter_map(kernel).collect())? })
+        let left_out = outcomes.iter().filter_map(|outcome| outcome.as_ref().err().cloned()).collect();
+        Ok(Self { library, modules: outcomes.into_iter().flatten().collect(), left_out })
     }
 
     fn kernel_name(&self, call: Call, level: Accuracy) -> String {
@@ -66,38 +71,63 @@ impl Ptx {
     }
 }
 
-/// How the symbol of `call` starts, and its kernel.
-fn in_libclc(call: &Call) -> Option<(String, String)> {
-    let code = match call.definition.params[0] {
-        Primitive::Half => "Dh",
-        Primitive::Float => "f",
-        Primitive::Double => "d",
-        _ => return None,
-    };
-    Some((format!("_Z{}{}{code}", call.name.len(), call.name), call.kernel(FOREIGN, call.name)))
+/// The names by which another's bitcode goes.
+#[derive(Clone, Copy, PartialEq)]
+enum Names {
+    Libclc,
+    Libdevice,
 }
 
-/// The symbol of `call`, and its kernel. libdevice follows C, whose second results and `ilogb` differ from OpenCL's.
-fn in_libdevice(call: &Call) -> Option<(String, String)> {
-    let (result, suffix) = match call.definition.results[..] {
-        [ty @ Primitive::Float] if call.definition.params[0] == ty => (ty, "f"),
-        [ty @ Primitive::Double] if call.definition.params[0] == ty => (ty, ""),
-        _ => return None,
-    };
-    let symbol = format!("__nv_{}{suffix}", call.name);
-    let params: Vec<&str> = call.definition.params.iter().map(|ty| ty.name()).collect();
-    let source = format!("{result} {symbol}({});\n{}", params.join(", "), call.kernel(FOREIGN, &symbol));
-    Some((symbol, source))
+impl Names {
+    /// libdevice follows C, which has no half and no `native_exp`, and whose integer results differ from OpenCL's.
+    fn cover(self, call: &Call) -> bool {
+        let Definition { params, results, .. } = call.definition;
+        self == Self::Libclc
+            || (results[..] == params[..1] && params[0] != Primitive::Half && !call.name().contains('_'))
+    }
+
+    fn kernel(self, call: &Call) -> String {
+        if self == Self::Libclc {
+            return call.kernel(FOREIGN, call.name());
+        }
+        let params: Vec<&str> = call.definition.params.iter().map(|ty| ty.name()).collect();
+        let symbol = format!("__nv_{}{}", call.name(), if params[0] == "float" { "f" } else { "" });
+        let global_id = "#define get_global_id(x) \
+            (__nvvm_read_ptx_sreg_ctaid_x() * __nvvm_read_ptx_sreg_ntid_x() + __nvvm_read_ptx_sreg_tid_x())";
+        format!("{global_id}\n{} {symbol}({});\n{}", params[0], params.join(", "), call.kernel(FOREIGN, &symbol))
+    }
+
+    /// Modules for as many of `calls` as compile, and the reason for each other that the library has.
+    fn compile(self, compiler: &Compiler, calls: &[Call]) -> Vec<Result<Module, String>> {
+        let own_symbol = |call: &Call| match self {
+            Self::Libclc => call.name().to_owned(),
+            Self::Libdevice => format!("__nv_{}", call.name()),
+        };
+        match (Module::compile(compiler, calls, FOREIGN, |call| self.kernel(call)), calls) {
+            (Ok(module), _) => vec![Ok(module)],
+            (Err(kernlib_run::Error::Undefined { functions, .. }), [call])
+                if functions[0].starts_with(&own_symbol(call)) =>
+            {
+                vec![]
+            }
+            (Err(error), [call]) => {
+                let reason = error.to_string().lines().take(2).collect::<Vec<_>>().join(" ");
+                vec![Err(format!("{} {} is left out: {reason}", call.name(), call.definition.params[0]))]
+            }
+            _ => calls.chunks(calls.len().div_ceil(2)).flat_map(|half| self.compile(compiler, half)).collect(),
+        }
+    }
 }
 
 impl Module {
-    /// `kernels` holds the name and the source of each.
-    fn compile(compiler: &Compiler, kernels: Vec<(String, String)>) -> Result<Vec<Self>> {
-        let module = |kernels: Vec<(String, String)>| {
-            let (kernels, source): (Vec<String>, String) = kernels.into_iter().unzip();
-            Ok(Self { kernels, ptx: compiler.ptx(&Source::opencl_c(source))? })
-        };
-        kernels.into_par_iter().chunks(KERNELS_IN_A_MODULE).map(module).collect()
+    fn compile(
+        compiler: &Compiler,
+        calls: &[Call],
+        group: &str,
+        kernel: impl Fn(&Call) -> String,
+    ) -> kernlib_run::Result<Self> {
+        let ptx = compiler.ptx(&Source::opencl_c(calls.iter().map(kernel).collect::<String>()))?;
+        Ok(Self { kernels: calls.iter().map(|call| call.kernel_name(group)).collect(), ptx })
     }
 }
 

@@ -57,7 +57,7 @@ impl Machine for Interpreter {
     }
 
     fn load(&self, call: Call, level: Accuracy) -> Result<Box<dyn Implementation>> {
-        let function = call.definition.trace(self.profile, level).lower(call.name, Linkage::External);
+        let function = call.definition.trace(self.profile, level).lower(call.name(), Linkage::External);
         Ok(Box::new(Program::new(&Module::default(), &function, self.profile)?))
     }
 }

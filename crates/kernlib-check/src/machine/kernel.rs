@@ -2,21 +2,31 @@
 
 use super::Implementation;
 use crate::{Column, Result};
-use kernlib_builtins::Definition;
-use kernlib_ir::Primitive;
+use kernlib_builtins::{Accuracy, Builtin, Definition};
+use kernlib_ir::{Primitive, Profile};
 use kernlib_run::{Arg, Grid, Program};
 use std::sync::Arc;
 
 /// A builtin at one list of types.
 #[derive(Clone, Copy)]
 pub struct Call<'a> {
-    /// The builtin's name.
-    pub name: &'a str,
+    /// The builtin.
+    pub builtin: &'a Builtin,
     /// Its types.
     pub definition: &'a Definition,
 }
 
-impl Call<'_> {
+impl<'a> Call<'a> {
+    /// The builtin's name.
+    pub fn name(&self) -> &'a str {
+        &self.builtin.name
+    }
+
+    /// The level that kernlib gives on a machine like `profile`, if `asked` for that one.
+    pub fn level(&self, profile: Profile, asked: Accuracy) -> Accuracy {
+        self.builtin.level(self.definition, profile, asked)
+    }
+
     /// The types of its parameters, and then of its results.
     pub fn types(&self) -> impl Iterator<Item = Primitive> + Clone {
         self.definition.params.iter().chain(&self.definition.results).copied()
@@ -25,10 +35,11 @@ impl Call<'_> {
     /// The name of its kernel among those of a `group`.
     pub(super) fn kernel_name(&self, group: &str) -> String {
         let types: Vec<&str> = self.definition.params.iter().map(|ty| ty.name()).collect();
-        format!("{group}_{}_{}", self.name, types.join("_"))
+        format!("{group}_{}_{}", self.name(), types.join("_"))
     }
 
-    /// Its kernel, in which the function goes by the name `callee`.
+    /// Its kernel, in which the function goes by the name `callee`. After the arrays it is told whether the first
+    /// argument counts up, and from which bits, so that a sweep need not copy that to the device.
     pub(super) fn kernel(&self, group: &str, callee: &str) -> String {
         let Definition { params, results, .. } = self.definition;
         let extensions = [(Primitive::Half, "fp16"), (Primitive::Double, "fp64")].map(|(ty, extension)| {
@@ -38,13 +49,18 @@ impl Call<'_> {
         let stored = |ty: Primitive| if ty == Primitive::Bool { Primitive::UChar } else { ty };
         let arrays: Vec<String> = self.types().zip(0..).map(|(ty, n)| format!("global {} *a{n}", stored(ty))).collect();
         let mut args: Vec<String> = (0..params.len()).map(|n| format!("a{n}[i]")).collect();
+        if params[0].bits() == 32 {
+            args[0] = format!("counts ? as_{}(first + (uint)i) : a0[i]", params[0]);
+        }
         let (mut before, mut after) = (String::new(), String::new());
         if let Some(second) = results.get(1) {
             args.push("&second".into());
             (before, after) = (format!("{second} second;"), format!("a{}[i] = second;", params.len() + 1));
         }
         format!(
-            "{}kernel void {}({}) {{ size_t i = get_global_id(0); {before} a{}[i] = {callee}({}); {after} }}\n",
+            "{}kernel void {}({}, uint counts, uint first) {{
+                size_t i = get_global_id(0); {before} a{}[i] = {callee}({}); {after}
+            }}\n",
             extensions.concat(),
             self.kernel_name(group),
             arrays.join(", "),
@@ -63,9 +79,22 @@ pub(super) struct Kernel {
 impl Implementation for Kernel {
     fn run(&self, args: &[Column], results: &mut [Column]) -> Result<()> {
         let grid = Grid::linear(results[0].len());
-        let inputs = args.iter().map(|column| Arg::In(column.view()));
-        let mut arrays: Vec<Arg> = inputs.chain(results.iter_mut().map(|column| Arg::Out(column.view_mut()))).collect();
+        let first = counts_up_from(&args[0]);
+        let values = [first.is_some().into(), first.unwrap_or(0)].map(u32::to_ne_bytes);
+        let mut arrays: Vec<Arg> = args.iter().map(|column| Arg::In(column.view())).collect();
+        if first.is_some() {
+            arrays[0] = Arg::In(&[]);
+        }
+        arrays.extend(results.iter_mut().map(|column| Arg::Out(column.view_mut())));
+        arrays.extend(values.iter().map(|value| Arg::Value(value)));
         self.program.launch(&self.name, &grid, &mut arrays)?;
         Ok(())
     }
+}
+
+fn counts_up_from(column: &Column) -> Option<u32> {
+    let bits: &[u32] = (column.width() == 4).then(|| column.view())?;
+    let (&first, rest) = bits.split_first()?;
+    // Without branches, so that it vectorises.
+    bits.iter().zip(rest).fold(true, |all, (this, next)| all & (*next == this.wrapping_add(1))).then_some(first)
 }

@@ -71,7 +71,7 @@ fn file_of(address: *const c_void) -> Option<PathBuf> {
 /// The names that a function may have for vectors of `size` bytes.
 fn names(call: Call, ty: Primitive, size: usize) -> Vec<String> {
     const SLEEF_BOUNDS: [&str; 5] = ["", "_u05", "_u10", "_u15", "_u35"];
-    let (name, lanes) = (call.name, size * 8 / ty.bits() as usize);
+    let (name, lanes) = (call.name(), size * 8 / ty.bits() as usize);
     let (suffix, letter) = if ty == Primitive::Float { ("f", "f") } else { ("", "d") };
     if size == 0 {
         let sleef = SLEEF_BOUNDS.map(|bound| format!("Sleef_{name}{suffix}{bound}"));
@@ -105,7 +105,7 @@ impl Machine for Library {
 
     fn load(&self, call: Call, _: Accuracy) -> Result<Box<dyn Implementation>> {
         let symbol = self.symbols(call).into_iter().next();
-        Ok(Box::new(symbol.ok_or_else(|| Error::Lacks { machine: self.name(), what: format!("`{}`", call.name) })?))
+        Ok(Box::new(symbol.ok_or_else(|| Error::Lacks { machine: self.name(), what: format!("`{}`", call.name()) })?))
     }
 
     fn subjects(&self, case: &Case, levels: &[Accuracy]) -> Result<Vec<Subject>> {

@@ -31,7 +31,8 @@ pub struct Subject {
     pub level: &'static str,
     /// What it promises.
     pub contract: Contract,
-    /// Its code, if that is kernlib's, to find the branch points in.
+    /// Its code, if that is kernlib's, to find the branch points in. Of subjects with one place and the same
+    /// code, only the first is run.
     pub tree: Option<Tree>,
     /// The way to call it.
     pub implementation: Box<dyn Implementation>,
@@ -90,16 +91,20 @@ pub trait Machine {
     }
 }
 
-/// kernlib's own implementations of `case` on `machine`.
+/// kernlib's own implementations of `case` on `machine`. Each goes by the level that it really has.
 fn own_subjects(machine: &(impl Machine + ?Sized), case: &Case, levels: &[Accuracy]) -> Result<Vec<Subject>> {
-    let subject = |&level: &Accuracy| {
+    let (call, profile) = (case.call(), machine.profile());
+    let subject = |&asked: &Accuracy| {
+        let level = call.level(profile, asked);
         Ok(Subject {
-            place: machine.place_of(case.call(), level),
+            place: machine.place_of(call, asked),
             level: level.name(),
-            contract: case.promise(level, machine.profile()),
-            tree: Some(case.definition.trace(machine.profile(), level)),
-            implementation: machine.load(case.call(), level)?,
+            contract: case.promise(level, profile),
+            tree: Some(case.definition.trace(profile, level)),
+            implementation: machine.load(call, asked)?,
         })
     };
-    levels.iter().filter(|_| machine.has(case.ty)).map(subject).collect()
+    let is_new =
+        |asked: &&Accuracy| call.level(profile, **asked) == **asked || !levels.contains(&call.level(profile, **asked));
+    levels.iter().filter(|_| machine.has(case.ty)).filter(is_new).map(subject).collect()
 }

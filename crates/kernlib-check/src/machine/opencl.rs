@@ -17,7 +17,7 @@ impl Machine for OpenCl {
     }
 
     fn load(&self, call: Call, level: Accuracy) -> Result<Box<dyn Implementation>> {
-        let program = Device::load(self, &Source::opencl_c(call.kernel("each", call.name)), level)?;
+        let program = Device::load(self, &Source::opencl_c(call.kernel("each", call.name())), level)?;
         Ok(Box::new(Kernel { program: program.into(), name: call.kernel_name("each") }))
     }
 

@@ -10,6 +10,7 @@ mod table;
 
 use crate::{Column, Number, float};
 use kernlib_ir::Format;
+use std::sync::LazyLock;
 
 /// The arguments of one call, of which integers too are held as doubles.
 #[derive(Clone, Copy, Debug)]
@@ -64,13 +65,17 @@ pub(crate) enum Family {
     Neighbour,
 }
 
+type Floats = dyn Fn(&[f32], &mut [f32]) + Sync;
+
 /// One result of a function.
 #[derive(Clone, Copy)]
 pub(crate) struct Formula {
     /// A double that rounds to the correctly rounded result. For an integer result, NaN allows any.
-    pub double: fn(Args) -> f64,
-    /// The correctly rounded float, where core-math has a quicker way to it.
-    single: Option<fn(f32) -> f32>,
+    pub double: &'static (dyn Fn(Args) -> f64 + Sync),
+    /// The correctly rounded float of each argument, for a function of one float.
+    floats: &'static Floats,
+    /// Whether `floats` is core-math's own, and so right even where `double` falls on a tie between two floats.
+    has_own_floats: bool,
     /// Whether `double` is too rough to judge a double by.
     needs_mpfr: bool,
     /// The magnitude below which it is monotonic within each binade.
@@ -118,7 +123,8 @@ impl Reference {
     /// The reference for the builtin called `name`.
     pub fn find(name: &str) -> Option<Self> {
         let name = name.strip_prefix("half_").or(name.strip_prefix("native_")).unwrap_or(name);
-        table::references().into_iter().find(|reference| reference.name == name)
+        static REFERENCES: LazyLock<Vec<Reference>> = LazyLock::new(table::references);
+        REFERENCES.iter().find(|reference| reference.name == name).cloned()
     }
 
     /// Whether this build can judge the function at `format` at all.
@@ -128,11 +134,20 @@ impl Reference {
 
     /// The true value of one result, as finely as this build knows it.
     pub fn truth(&self, result: usize, args: Args) -> Truth {
-        #[cfg(feature = "mpfr")]
-        if let Some(truth) = (args.format == Format::Double).then(|| mpfr::truth(self.name, result, args)).flatten() {
-            return truth;
+        let formula = self.results[result];
+        let value = (formula.double)(args);
+        let mut rounded = Truth::of(args.format, value);
+        if args.format == Format::Single && formula.has_own_floats && value.to_bits().trailing_zeros() >= 28 {
+            let mut nearest = [0.0];
+            (formula.floats)(&[args.x() as f32], &mut nearest);
+            rounded.nearest = nearest[0].into();
         }
-        Truth::of(args.format, (self.results[result].double)(args))
+        #[cfg(feature = "mpfr")]
+        if let Some(finer) = (args.format == Format::Double).then(|| mpfr::truth(self.name, result, args)).flatten() {
+            // MPFR's value, rounded twice, can fall on the wrong side of a tie.
+            return if formula.needs_mpfr { finer } else { Truth { nearest: rounded.nearest, ..finer } };
+        }
+        rounded
     }
 
     /// Fills `rounded` with one correctly rounded result for each row of `args`. They are `consecutive` if their bit
@@ -156,21 +171,15 @@ impl Formula {
     /// Most floats lie in long runs with one result, such as 0, 1, ∞ or NaN. Where the function is monotonic, the two
     /// ends of a run vouch for all between.
     fn round_floats(&self, xs: &[f32], consecutive: bool, rounded: &mut [f32]) {
-        let by_double = |x: f32| (self.double)(Args::unary(Format::Single, x.into())) as f32;
         const RUN: usize = 1024;
         for (xs, rounded) in xs.chunks(RUN).zip(rounded.chunks_mut(RUN)) {
-            let ends = [xs[0], xs[xs.len() - 1]];
-            if consecutive && ends[1].abs() < self.monotonic_below {
-                let [first, last] = ends.map(|x| self.single.map_or_else(|| by_double(x), |single| single(x)));
-                if first.to_bits() == last.to_bits() {
-                    rounded.fill(first);
-                    continue;
-                }
-            }
-            let pairs = xs.iter().zip(rounded);
-            match self.single {
-                Some(single) => pairs.for_each(|(&x, rounded)| *rounded = single(x)),
-                None => pairs.for_each(|(&x, rounded)| *rounded = by_double(x)),
+            let (ends, mut results) = ([xs[0], xs[xs.len() - 1]], [0.0; 2]);
+            (self.floats)(&ends, &mut results);
+            let is_monotonic = consecutive && ends[1].abs() < self.monotonic_below;
+            if is_monotonic && results[0].to_bits() == results[1].to_bits() {
+                rounded.fill(results[0]);
+            } else {
+                (self.floats)(xs, rounded);
             }
         }
     }

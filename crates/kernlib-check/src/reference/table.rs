@@ -1,18 +1,30 @@
 //! The reference for each math function of OpenCL C.
 
-use super::{Args, Family, Formula, Reference, exact};
+use super::{Args, Family, Floats, Formula, Reference, exact};
 use crate::float;
 use Family::*;
+use kernlib_ir::Format;
 
-/// A result that `double` gives.
-const fn by(double: fn(Args) -> f64) -> Formula {
-    Formula { double, single: None, needs_mpfr: false, monotonic_below: f32::INFINITY }
+/// A result that `double` gives. The table is made once, and lives as long as the process.
+fn by(double: impl Fn(Args) -> f64 + Copy + Sync + 'static) -> Formula {
+    let floats = each(move |x| double(Args::unary(Format::Single, x.into())) as f32);
+    Formula {
+        double: Box::leak(Box::new(double)),
+        floats,
+        has_own_floats: false,
+        needs_mpfr: false,
+        monotonic_below: f32::INFINITY,
+    }
 }
 
-/// A result that core-math has for double and for float.
+fn each(single: impl Fn(f32) -> f32 + Sync + 'static) -> &'static Floats {
+    Box::leak(Box::new(move |xs: &[f32], ys: &mut [f32]| xs.iter().zip(ys).for_each(|(&x, y)| *y = single(x))))
+}
+
+/// A result that core-math has for double, and quicker for float.
 macro_rules! core_math {
     ($double:ident, $single:ident) => {
-        Formula { single: Some(core_math::$single), ..by(|a| core_math::$double(a.x())) }
+        Formula { floats: each(core_math::$single), has_own_floats: true, ..by(|a| core_math::$double(a.x())) }
     };
 }
 

@@ -29,10 +29,15 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, out: &mut dyn Write) -> Result<()> {
-        let call = Call { name: &self.function.name, definition: self.definition().map_err(Usage)? };
+        let call = Call { builtin: self.function, definition: self.definition().map_err(Usage)? };
         let args = self.numbers(call.definition).map_err(Usage)?;
         // A target's usual mode comes first.
         let Some(machine) = self.machines.open(&[call], &[self.accuracy])?.into_iter().next() else { return Ok(()) };
+        let level = call.level(machine.profile(), self.accuracy);
+        if level != self.accuracy {
+            let (name, ty, asked) = (call.name(), self.ty, self.accuracy.name());
+            eprintln!("note: {name} of {ty} has no {asked} form on {}, so this is {}", machine.name(), level.name());
+        }
         for result in machine.evaluate(call, self.accuracy, &args)? {
             match result.ty {
                 Primitive::Double => writeln!(out, "{result}  {:?}", result.to_f64())?,

@@ -1,6 +1,8 @@
 //! The command, as a user runs it.
 
+mod check;
 mod compile;
+mod eval;
 mod libclc;
 mod run;
 

@@ -21,10 +21,10 @@ pub struct Args {
     #[arg(value_name = "FUNCTION", value_parser = |name: &str| kernlib_builtins::find(name).map(|_| name.to_owned()))]
     functions: Vec<String>,
     /// The types [default: all]
-    #[arg(long = "type", value_name = "TYPE", value_parser = options::one_of(Primitive::FLOATS, Primitive::name))]
+    #[arg(long = "type", value_name = "TYPE", value_parser = options::one_of(Primitive::FLOATS, Primitive::name), value_delimiter = ',')]
     types: Vec<Primitive>,
     /// The levels of accuracy [default: all; with --lib, OpenCL's limits]
-    #[arg(long, value_name = "LEVEL", value_parser = options::accuracy())]
+    #[arg(long, value_name = "LEVEL", value_parser = options::accuracy(), value_delimiter = ',')]
     accuracy: Vec<Accuracy>,
     /// Try every input of a function of one float, and 10^8 of the others (10^6 for double)
     #[arg(long)]
@@ -70,6 +70,10 @@ impl Args {
         if reports.iter().any(|report| !report.setup.resolved) {
             eprintln!("note: errors of double are from the correctly rounded result, and so ±0.5 ULP; {WITH_MPFR}");
         }
+        let asked = |report: &Report| self.accuracy.iter().any(|level| level.name() == report.setup.level);
+        if self.accuracy.contains(&Accuracy::Exact) && !reports.iter().all(asked) {
+            eprintln!("note: what has no exact form was checked at precise, and is shown as that");
+        }
         let failed = reports.iter().filter(|report| !report.holds()).count();
         ensure!(failed == 0, "{failed} of {} checks failed", reports.len());
         let partial = reports.iter().filter(|report| !report.is_whole()).count();
@@ -89,7 +93,7 @@ impl Args {
 
     fn measure(&self, print: &mut Print) -> Result<Vec<Report>> {
         let cases = self.cases()?;
-        let levels: Vec<Accuracy> = Accuracy::ALL.into_iter().filter(|level| chosen(&self.accuracy, level)).collect();
+        let levels: Vec<Accuracy> = if self.accuracy.is_empty() { Accuracy::ALL.into() } else { self.accuracy.clone() };
         let calls: Vec<Call> = cases.iter().map(Case::call).collect();
         let machines = self.machines.open(&calls, &levels)?;
         if machines.is_empty() {

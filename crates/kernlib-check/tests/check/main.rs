@@ -1,0 +1,24 @@
+//! The checker, and through it every math function.
+
+mod bounds;
+mod faults;
+mod hard_inputs;
+mod libraries;
+mod numbers;
+mod parts;
+
+use kernlib_check::{Case, Plan};
+use kernlib_ir::Primitive;
+
+fn quick() -> Plan {
+    Plan { samples: 20_000, ..Plan::default() }
+}
+
+/// Every math function at every type that this build can judge.
+fn cases() -> impl Iterator<Item = Case> {
+    kernlib_builtins::math().iter().flat_map(|builtin| Case::all(builtin).unwrap()).filter(Case::is_covered)
+}
+
+fn case(name: &str, ty: Primitive) -> Case {
+    cases().find(|case| (case.name(), case.ty) == (name, ty)).unwrap()
+}
