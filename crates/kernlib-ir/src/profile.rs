@@ -48,7 +48,7 @@ pub enum Estimates {
     /// Reciprocal and reciprocal square root of float and double, to 14 bits.
     Medium,
     /// A GPU's special function unit: every [`Estimate`] of float to nearly full precision, and reciprocal and
-    /// reciprocal square root of double to 19 bits.
+    /// reciprocal square root of double to 19 bits. Those read only the upper word, so some NaNs count as infinities.
     Fine,
 }
 

@@ -6,7 +6,7 @@
 use super::Fault;
 use super::arithmetic::{Arithmetic, junk, mask, signed};
 use crate::trace::power_of_two;
-use crate::{Binary, Cast, Comparison, Estimate, Format, Op, Profile, Relations, Scalar, Unary};
+use crate::{Binary, Cast, Comparison, Estimate, Estimates, Format, Op, Profile, Relations, Scalar, Unary};
 use std::f64::consts::PI;
 
 /// How a machine reads and writes one format.
@@ -145,7 +145,7 @@ fn arithmetic_of<R: Real>(op: &Op, in_range: bool, from: Scalar, to: Scalar, pro
             R::write(scale(if x.is_nan() && quiet && y.is_infinite() { 1.0 } else { x }, y))
         }),
         Op::Fma => Arithmetic::ternary(|x, y, z| R::write(R::fma(R::read(x), R::read(y), R::read(z)))),
-        Op::Estimate(function) => estimate::<R>(function, profile.estimates.correct_bits(function, R::FORMAT)?),
+        Op::Estimate(function) => estimate::<R>(function, profile.estimates)?,
         Op::Compare(Comparison::Float(relations)) => compare::<R>(relations),
         Op::Cast(cast) => convert::<R>(cast, in_range, from, to)?,
         _ => return None,
@@ -221,13 +221,16 @@ fn spoil<R: Real>(exact: f64, tolerance: impl Fn(f64) -> f64, seed: u64) -> u64 
     R::write(if allowed { spoiled } else { exact })
 }
 
-fn estimate<R: Real>(function: Estimate, correct_bits: u32) -> Arithmetic {
+fn estimate<R: Real>(function: Estimate, estimates: Estimates) -> Option<Arithmetic> {
+    let correct_bits = estimates.correct_bits(function, R::FORMAT)?;
+    // The bound allows for what a double's lower word would add to a number, but not for a NaN that lies only there.
+    let unread = if estimates == Estimates::Fine && R::FORMAT == Format::Double { mask(32) } else { 0 };
     let bound = power_of_two(-i64::from(correct_bits));
     // The finest reciprocal and 2^x are documented in ULP, which is the tighter measure.
     let ulps = power_of_two(i64::from(R::FORMAT.fraction_bits()) - i64::from(correct_bits));
     let in_ulps = matches!(function, Estimate::Reciprocal | Estimate::Exp2) && ulps <= 2.0;
-    Arithmetic::unary(move |bits| {
-        let x = R::read(flush(bits, R::FORMAT));
+    Some(Arithmetic::unary(move |bits| {
+        let x = R::read(flush(if R::read(bits).is_nan() { bits & !unread } else { bits }, R::FORMAT));
         let (exact, floor) = match function {
             Estimate::Reciprocal => (1.0 / x, 0.0),
             Estimate::ReciprocalSqrt => (1.0 / x.sqrt(), 0.0),
@@ -243,7 +246,7 @@ fn estimate<R: Real>(function: Estimate, correct_bits: u32) -> Arithmetic {
             () => bound * magnitude.max(floor),
         };
         flush(spoil::<R>(exact, tolerance, bits), R::FORMAT)
-    })
+    }))
 }
 
 /// [`Unary::NearOne`].

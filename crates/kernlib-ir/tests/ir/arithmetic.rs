@@ -161,6 +161,12 @@ fn estimates_are_exact_at_special_values() {
 }
 
 #[test]
+fn a_gpus_double_estimate_misses_a_nan_in_the_lower_word() {
+    let columns = [(); 3].map(|()| vec![f64::INFINITY.to_bits() + 1]);
+    assert_eq!(results::<f64, f64>(GPU, &columns, |[x, ..]| x.estimate(Estimate::ReciprocalSqrt).unwrap()), [0]);
+}
+
+#[test]
 fn exponent_instructions_reach_the_subnormals() {
     let least = f64::from_bits(1);
     assert_eq!(value::<f64>(SCALING, [-3.0 * least, 0.0], |[x, ..]| x.exponent()), -1073.0);
