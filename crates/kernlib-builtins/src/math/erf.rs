@@ -27,13 +27,30 @@ fn erf<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
 
 /// An odd polynomial near zero, and beyond it 1 − erfc a.
 fn erf_in_two_parts<F: Float>(x: Val<F>, a: Val<F>, level: Accuracy) -> Val<F> {
-    let near_zero = |x| erf_near_zero(x, level);
-    let near_zero = if profile().fma { near_zero(x) } else { without_underflow(x, near_zero) };
+    let near_zero = if profile().fma {
+        x.fma(erf_excess(x, level), x)
+    } else {
+        without_underflow(x, |x| Pair::mad(x, erf_excess(x, level), x).value()).copysign(x)
+    };
     let [start, erfc_at_start] =
         [ERF_TAIL_START, ERFC_AT_TAIL_START].map(|at| at[usize::from(level != Accuracy::Fast)]);
     let beyond = a - start;
     let tail = exp2_normal(beyond * ERF_TAIL.at(beyond, level), level).mad(-erfc_at_start, 1.0);
     a.at_least(start).select(tail.copysign(x), near_zero)
+}
+
+/// (erf x)/x − 1, near zero.
+fn erf_excess<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
+    let square = x * x;
+    if level == Accuracy::Fast {
+        return ERF.at(square, level);
+    }
+    // Most of the linear term is taken apart, which leaves smaller numbers to round.
+    const SLOPE: f64 = -0.25;
+    let mut rest = ERF.coefficients::<F>(level).to_vec();
+    let line = square.mad(SLOPE, rest.remove(0));
+    rest[0] -= SLOPE;
+    square.mad(polynomial(square, &rest), line)
 }
 
 /// 1 − 2^z, where z = log₂ erfc a is nearly a parabola. With z = k + r, that is (1 − 2^k) − 2^k·(2^r − 1).
@@ -45,45 +62,36 @@ fn erf_by_decay<F: Float>(a: Val<F>) -> Val<F> {
     (-power * r).mad(EXP2M1.at(r, Accuracy::Fast), 1.0 - power)
 }
 
-fn erf_near_zero<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
-    let square = x * x;
-    if level == Accuracy::Fast {
-        return x.mad(ERF.at(square, level), x);
-    }
-    // Most of the linear term is taken apart, which leaves smaller numbers to round.
-    const SLOPE: f64 = -0.25;
-    let mut rest = ERF.coefficients::<F>(level).to_vec();
-    let line = square.mad(SLOPE, rest.remove(0));
-    rest[0] -= SLOPE;
-    x.mad(square.mad(polynomial(square, &rest), line), x)
+/// By Laplace's continued fraction, erfc a = e^z / (a + ½/(a + 1/(a + …))), where z = −a² − ln √π. A fitted quotient
+/// stands in for all but its first terms, which damp the quotient's rounding errors.
+fn erfc<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
+    let a = magnitude_limited_to(x, by_format::<F, _>(ERFC_VANISHES[0], ERFC_VANISHES[1]));
+    let [log_root_pi, log_root_pi_rest] = short_pair::<F>(LN_ROOT_PI);
+    let z = Pair::mad(-a, a, -log_root_pi).plus_low(Val::new(-log_root_pi_rest));
+    // Without fusing, single words lose too much for any level.
+    let upper_tail = if level == Accuracy::Fast && profile().fma { fast_tail(a, z) } else { precise_tail(a, z) };
+    x.sign_bit().select(2.0 - upper_tail, upper_tail)
 }
 
-/// By Laplace's continued fraction, erfc a = (e^−a² / √π) / (a + ½/(a + 1/(a + …))). A fitted quotient stands in for all
-/// but its first terms, which damp the quotient's rounding errors.
-fn erfc<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
-    // Without fusing, single words lose too much for any level.
-    let level = if profile().fma { level } else { Accuracy::Precise };
-    let a = magnitude_limited_to(x, by_format::<F, _>(ERFC_VANISHES[0], ERFC_VANISHES[1]));
-    let (p, q) = (ERFC_NUMERATOR.coefficients::<F>(level), ERFC_DENOMINATOR.at(a, level));
-    let log_root_pi = short_pair::<F>(LN_ROOT_PI);
-    let exponent = Pair::mad(-a, a, -log_root_pi[0]).plus_low(Val::new(-log_root_pi[1]));
-    let upper_tail = if level == Accuracy::Fast {
-        // The denominator is a + p/q.
-        let Reduced { k, r } = Reduced::of(exponent.hi);
-        let r = r.hi + exponent.lo;
-        let fraction = quotient(q, a.mad(q + polynomial(a, &p[1..]), p[0]));
-        k.scale_down(fraction.mad(r * EXP.at(r, Accuracy::Precise), fraction))
-    } else {
-        // The denominator is a + ½/v, where v = √π/2 + a + a·p/q.
-        let (slope, [at_zero, at_zero_rest]) = (rough_quotient(polynomial(a, p), q), short_pair::<F>(HALF_ROOT_PI));
-        let v = a.mad(slope, a + HALF_ROOT_PI.nearest());
-        let v = Pair::new(v, cancel(a, slope, at_zero - v + a) + at_zero_rest);
-        let fraction = v / Pair::mad(a, v.hi, 0.5).plus_low_product(a, v.lo);
-        let Exponential { k, significand, unrounded } = Exponential::of(exponent, level);
-        let lesser = fraction.hi.mad(unrounded.lo, fraction.lo * significand);
-        k.scale_down(product_plus_small(fraction.hi, unrounded.hi, lesser))
-    };
-    x.sign_bit().select(2.0 - upper_tail, upper_tail)
+/// e^z / (a + p/q).
+fn fast_tail<F: Float>(a: Val<F>, z: Pair<F>) -> Val<F> {
+    let (p, q) = (ERFC_NUMERATOR.coefficients::<F>(Accuracy::Fast), ERFC_DENOMINATOR.at(a, Accuracy::Fast));
+    let fraction = quotient(q, a.mad(q + polynomial(a, &p[1..]), p[0]));
+    let Reduced { k, r } = Reduced::of(z.hi);
+    let r = r.hi + z.lo;
+    k.scale_down(fraction.mad(r * EXP.at(r, Accuracy::Precise), fraction))
+}
+
+/// e^z / (a + ½/v), where v = √π/2 + a + a·p/q.
+fn precise_tail<F: Float>(a: Val<F>, z: Pair<F>) -> Val<F> {
+    let [p, q] = [ERFC_NUMERATOR, ERFC_DENOMINATOR].map(|fit| fit.at(a, Accuracy::Precise));
+    let (slope, [at_zero, at_zero_rest]) = (rough_quotient(p, q), short_pair::<F>(HALF_ROOT_PI));
+    let v = a.mad(slope, a + HALF_ROOT_PI.nearest());
+    let v = Pair::new(v, cancel(a, slope, at_zero - v + a) + at_zero_rest);
+    let fraction = v / Pair::mad(a, v.hi, 0.5).plus_low_product(a, v.lo);
+    let Exponential { k, significand, unrounded } = Exponential::of(z, Accuracy::Precise);
+    let lesser = fraction.hi.mad(unrounded.lo, fraction.lo * significand);
+    k.scale_down(product_plus_small(fraction.hi, unrounded.hi, lesser))
 }
 
 /// A constant below 1 in two pieces. The first is so short that its difference from any number here is exact.

@@ -114,6 +114,7 @@ fn root_of_any<F: Float>(
     special: impl FnOnce(Val<F>) -> Val<F>,
 ) -> Val<F> {
     if profile().estimates == Estimates::Fine && profile().fma && F::WIDTH == 32 {
+        // With fusing nothing overflows, and only a special x gives a zero or a NaN.
         return root_of_magnified(x, degree, |x| {
             let y = root(x);
             y.abs().above(0.0).select(y, special(x))
@@ -124,7 +125,8 @@ fn root_of_any<F: Float>(
         let step = F::MAX_EXPONENT / 2 / degree;
         let shift = exponent.below(0).select(-step, step);
         let scaled = root(mantissa * two_to::<F>(exponent - shift * degree)) * two_to::<F>(shift);
-        is_finite_nonzero(x).select(scaled, special(x))
+        // The sum makes a NaN quiet, and so one that an estimate can tell by its upper word.
+        is_finite_nonzero(x).select(scaled, special(x + x))
     })
 }
 
