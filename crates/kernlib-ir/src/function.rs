@@ -1,7 +1,8 @@
 //! Values, instructions, and the control flow graph of a function body.
 
-use crate::{Attachments, Constant, Flags, Op, Type};
+use crate::{Attachments, Attribute, Constant, Flags, Op, Type};
 use cranelift_entity::{PrimaryMap, entity_impl};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 /// A handle to a value of one function: a constant, a block's parameter or an instruction's result.
@@ -63,12 +64,15 @@ pub struct Inst {
     pub flags: Flags,
     /// Notes on it.
     pub metadata: Attachments,
+    /// What holds of the arguments of this one call, each with the argument's index.
+    pub argument_attributes: Box<[(u32, Attribute)]>,
 }
 
 impl Inst {
     /// An instruction without flags.
     pub fn new(op: Op, args: &[Value], results: &[Value]) -> Self {
-        Self { op, args: args.into(), results: results.into(), flags: Flags::empty(), metadata: Attachments::new() }
+        let (flags, metadata, argument_attributes) = Default::default();
+        Self { op, args: args.into(), results: results.into(), flags, metadata, argument_attributes }
     }
 }
 
@@ -146,6 +150,16 @@ impl Terminator {
             Self::Return(_) | Self::Unreachable => &[],
         }
     }
+
+    /// The edges that leave the block, to be changed.
+    pub fn edges_mut(&mut self) -> &mut [Edge] {
+        match self {
+            Self::Jump(edge) => std::slice::from_mut(edge),
+            Self::Branch { edges, .. } => edges,
+            Self::Switch { edges, .. } => edges,
+            Self::Return(_) | Self::Unreachable => &mut [],
+        }
+    }
 }
 
 /// The code of a function, in static single assignment form.
@@ -159,13 +173,15 @@ pub struct Body {
     pub names: Names,
 }
 
-/// Names for people to read. They need not differ.
+/// How code is shown to people. Names need not differ.
 #[derive(Clone, Debug, Default)]
 pub struct Names {
     /// Those of values.
     pub values: Vec<(Value, String)>,
     /// Those of blocks.
     pub blocks: Vec<(BlockId, String)>,
+    /// The order in which a block's parameter lists its predecessors, where that is not the order of the blocks.
+    pub predecessors: FxHashMap<Value, Vec<BlockId>>,
 }
 
 impl Body {

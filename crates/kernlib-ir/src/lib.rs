@@ -5,6 +5,7 @@
 //! reader yields. Nothing here knows a target: a [`Profile`] says what a machine can do.
 
 mod attribute;
+pub mod debug;
 mod display;
 mod dominators;
 mod function;

@@ -1,5 +1,6 @@
 //! Notes for runtimes, optimisers and debuggers. They never change what code computes.
 
+use crate::debug::EntryId;
 use crate::{Constant, FunctionId, Type};
 
 /// A note.
@@ -13,12 +14,21 @@ pub enum Metadata {
     Constant(Type, Constant),
     /// A list of notes.
     Tuple(Vec<Metadata>),
+    /// A debug entry of the module.
+    Entry(EntryId),
+    /// A plain number, which only a field of a debug entry may be.
+    Number(u64),
 }
 
 impl Metadata {
     /// A 32-bit integer.
     pub fn int(value: u32) -> Self {
         Self::Constant(Type::int(32), Constant::Bits(value.into()))
+    }
+
+    /// The attachment that says how often a branch takes each of its edges.
+    pub fn branch_weights(if_true: u32, if_false: u32) -> (&'static str, Self) {
+        ("prof", Self::Tuple(vec!["branch_weights".into(), Self::int(if_true), Self::int(if_false)]))
     }
 
     /// A function of the module.
@@ -30,6 +40,18 @@ impl Metadata {
 impl From<&str> for Metadata {
     fn from(text: &str) -> Self {
         Self::Text(text.into())
+    }
+}
+
+impl From<u64> for Metadata {
+    fn from(number: u64) -> Self {
+        Self::Number(number)
+    }
+}
+
+impl From<EntryId> for Metadata {
+    fn from(entry: EntryId) -> Self {
+        Self::Entry(entry)
     }
 }
 

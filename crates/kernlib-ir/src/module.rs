@@ -1,5 +1,6 @@
 //! A module: functions, global variables, and the types and constants that they share.
 
+use crate::debug::{Entry, EntryId};
 use crate::{
     AddressSpace, Aggregate, AggregateId, Attachments, Attributes, Body, Convention, Flags, Linkage, Metadata, Op,
     Type, Visibility,
@@ -18,6 +19,8 @@ pub struct Module {
     pub compounds: PrimaryMap<CompoundId, Compound>,
     /// Named lists of notes on the whole module, each note a tuple.
     pub metadata: Vec<(&'static str, Vec<Metadata>)>,
+    /// The debug entries that notes refer to.
+    pub entries: PrimaryMap<EntryId, Entry>,
     aggregates: PrimaryMap<AggregateId, Aggregate>,
     aggregate_ids: FxHashMap<Aggregate, AggregateId>,
 }

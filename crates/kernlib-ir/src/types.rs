@@ -188,8 +188,8 @@ pub enum Aggregate {
     Handle {
         /// The kind of thing.
         name: String,
-        /// The types that tell it from others of its kind.
-        types: Vec<Type>,
+        /// The types that tell it from others of its kind. `None` is C's `void`.
+        types: Vec<Option<Type>>,
         /// The numbers that do.
         numbers: Vec<u32>,
     },

@@ -17,6 +17,8 @@ pub enum Param {
     Qualified(Qualifiers, Box<Param>),
     /// A pointer.
     Pointer(Box<Param>),
+    /// A block that takes and gives nothing.
+    Block,
 }
 
 /// What qualifies a pointer's object.
@@ -73,6 +75,7 @@ impl<'a> Mangler<'a> {
             Param::Lanes(element, 1) => return self.symbol.push_str(code(*element)),
             Param::Lanes(element, lanes) => (format!("Dv{lanes}_{}", code(*element)), None),
             Param::Named(name) => (format!("{}{name}", name.len()), None),
+            Param::Block => ("U13block_pointerFvvE".to_owned(), None),
             Param::Atomic(inner) => ("U7_Atomic".to_owned(), Some(inner)),
             Param::Qualified(qualifiers, inner) => (qualifiers.code(), Some(inner)),
             Param::Pointer(inner) => ("P".to_owned(), Some(inner)),

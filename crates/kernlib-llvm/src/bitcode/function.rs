@@ -3,12 +3,13 @@
 use super::constants::Constants;
 use super::edges::Edges;
 use super::instruction::{self, INSERT_FIELD};
-use super::metadata::RARE_BRANCH;
+use super::metadata::{self, RARE_BRANCH};
 use super::stream::Field::{Chunks, Fixed};
 use super::stream::{Abbreviation, BlockKind, Record, Stream, characters};
-use super::{Fault, Tables, codes};
+use super::{Fault, IndexSet, Tables, codes};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use kernlib_ir::{Attachments, Block, Body, Constant, Function, Op, Terminator, Value};
+use std::borrow::Cow;
 
 const COUNT_BLOCKS: u32 = 1;
 pub const RETURN: u32 = 10;
@@ -39,6 +40,8 @@ pub struct FunctionWriter<'a, 'm> {
     pub tables: &'a mut Tables<'m>,
     pub body: &'m Body,
     pub constants: Constants<'m>,
+    /// The values that are described to a debugger. Each is a note of this function.
+    pub described: IndexSet<Value>,
     stream: &'a mut Stream,
     function: &'m Function,
     ids: SecondaryMap<Value, Option<u32>>,
@@ -63,9 +66,21 @@ impl<'a, 'm> FunctionWriter<'a, 'm> {
             tables.first_local_id + function.signature.params.len() as u64,
         );
         let ids = SecondaryMap::with_capacity(body.values.0.len());
-        let (operands, attachments) = (Vec::new(), Vec::new());
-        Self { tables, body, constants, stream, function, ids, next_id: 0, instructions: 0, operands, attachments }
-            .run()
+        let (described, operands, attachments) = Default::default();
+        Self {
+            tables,
+            body,
+            constants,
+            described,
+            stream,
+            function,
+            ids,
+            next_id: 0,
+            instructions: 0,
+            operands,
+            attachments,
+        }
+        .run()
     }
 
     fn run(mut self) -> Result<(), Fault> {
@@ -77,6 +92,7 @@ impl<'a, 'm> FunctionWriter<'a, 'm> {
         let open = self.stream.enter(&instruction::BLOCK);
         self.stream.record(COUNT_BLOCKS, &[(body.blocks.len() + edges.detours.len()) as u64]);
         self.constants.write(self.stream);
+        self.described_values()?;
         if !self.function.metadata.is_empty() {
             self.attachments.push(Record::new(ATTACHMENTS, self.tables.metadata.attached(&self.function.metadata)));
         }
@@ -102,6 +118,7 @@ impl<'a, 'm> FunctionWriter<'a, 'm> {
                 match &inst.op {
                     Op::Shuffle(lanes) => _ = self.constants.shuffle_mask(&mut self.tables.types, lanes)?,
                     &Op::Call(callee) => _ = self.constants.function(&mut self.tables.types, callee),
+                    Op::Describe(_) => self.described.extend(&inst.args),
                     _ => {}
                 }
             }
@@ -157,6 +174,14 @@ impl<'a, 'm> FunctionWriter<'a, 'm> {
         self.next_id = self.constants.end();
     }
 
+    fn described_values(&mut self) -> Result<(), Fault> {
+        let described = self.described.clone();
+        let record = |value| Ok(Record::new(metadata::VALUE, [self.type_of(value), self.id(value)?]));
+        let records: Vec<_> = described.into_iter().map(record).collect::<Result<_, _>>()?;
+        self.stream.block(&metadata::BLOCK, records);
+        Ok(())
+    }
+
     fn case(&mut self, selector: Value, case: u64) -> Result<u64, Fault> {
         self.constants.id(&mut self.tables.types, self.body.values.ty(selector), Constant::Bits(case))
     }
@@ -169,7 +194,12 @@ impl<'a, 'm> FunctionWriter<'a, 'm> {
     fn phis(&mut self, block: &Block, incoming: &[(u64, &[Value])]) -> Result<(), Fault> {
         for (index, &param) in block.params.iter().enumerate() {
             self.push_type_of(param);
-            for &(source, args) in incoming {
+            let mut incoming = Cow::Borrowed(incoming);
+            if let Some(order) = self.body.names.predecessors.get(&param) {
+                let order: IndexSet<u64> = order.iter().map(|block| block.index() as u64).collect();
+                incoming.to_mut().sort_by_key(|(source, _)| order.get_index_of(source));
+            }
+            for &(source, args) in incoming.iter() {
                 let distance = self.next_id as i64 - self.id(args[index])? as i64;
                 self.push([codes::signed(distance), source]);
             }

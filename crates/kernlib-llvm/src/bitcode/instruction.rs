@@ -1,5 +1,6 @@
 //! The record of each instruction.
 
+use super::attributes::applies_to_calls;
 use super::function::{BRANCH, FunctionWriter, PHI, RETURN};
 use super::stream::Field::{self, Chunks, Fixed, Literal};
 use super::stream::{Abbreviation, BlockKind};
@@ -180,6 +181,15 @@ impl FunctionWriter<'_, '_> {
                 FENCE
             }
             (&Op::Call(callee), _) => self.push_call(callee, inst, flags)?,
+            (Op::Describe(description), &[value]) => {
+                let (ty, notes) = (self.tables.types.describer(), &self.tables.metadata);
+                let value = notes.end() + self.described.insert_full(value).0 as u64;
+                let callee = self.tables.describers + u64::from(description.is_address);
+                let ids = [callee, value, notes.id(&description.variable), notes.id(&description.expression)];
+                self.push([0, CALL_HAS_TYPE, ty]);
+                ids.into_iter().for_each(|id| self.push_id(id));
+                CALL
+            }
             _ => return Err(unsupported()),
         })
     }
@@ -216,7 +226,13 @@ impl FunctionWriter<'_, '_> {
     }
 
     fn push_call(&mut self, callee: FunctionId, inst: &Inst, flags: Option<u64>) -> Result<u32, Fault> {
-        let (module, declared) = (self.tables.module, self.tables.callees[callee]);
+        let (module, mut declared) = (self.tables.module, self.tables.callees[callee]);
+        if !inst.argument_attributes.is_empty() {
+            let mut attributes = module.functions[callee].attributes.clone();
+            attributes.params.extend_from_slice(&inst.argument_attributes);
+            declared.call_attributes =
+                self.tables.attributes.list(&attributes, applies_to_calls, &mut self.tables.types);
+        }
         let form = declared.convention << 1 | CALL_HAS_TYPE | flags.map_or(0, |_| CALL_HAS_FLAGS);
         self.push([declared.call_attributes, form].into_iter().chain(flags).chain([declared.ty]));
         let address = self.constants.function(&mut self.tables.types, callee);

@@ -9,6 +9,7 @@
 mod attributes;
 mod codes;
 mod constants;
+mod debug;
 mod edges;
 mod error;
 mod function;
@@ -22,6 +23,7 @@ mod types;
 pub use error::{Error, Fault};
 pub use options::{AddressSpaces, Options};
 
+use attributes::AttributeTables;
 use constants::{Constants, FunctionValues};
 use cranelift_entity::PrimaryMap;
 use function::FunctionWriter;
@@ -88,7 +90,7 @@ pub fn write(module: &Module, options: &Options) -> Result<Vec<u8>, Error> {
     let index_position = file.bit_position();
     file.share_abbreviations(&[&instruction::BLOCK, &constants::BLOCK, &function::NAME_BLOCK]);
     tables.types.write(&mut file);
-    symbols.attributes.write(&mut file);
+    tables.attributes.write(&mut file);
     let start = file.position();
     file.append(contents);
 
@@ -107,8 +109,11 @@ struct Tables<'a> {
     module: &'a Module,
     functions: &'a FunctionValues,
     types: Types<'a>,
+    attributes: AttributeTables,
     metadata: MetadataTable<'a>,
     callees: PrimaryMap<FunctionId, Callee>,
+    /// The value id of the first of the two intrinsics for debuggers, if the module needs them.
+    describers: u64,
     /// The id of each synchronisation scope of the IR.
     scopes: [u64; 4],
     /// The id of a function's first parameter.
@@ -125,19 +130,35 @@ impl<'a> Tables<'a> {
         stream: &mut Stream,
     ) -> Result<Self, Error> {
         let mut types = Types::new(module, options)?;
-        let symbol_count = module.globals.len() + functions.values().flatten().count();
-        let mut constants = Constants::new(module, functions, symbol_count as u64);
+        let describers = (module.globals.len() + functions.values().flatten().count()) as u64;
+        let describer_kinds: &[bool] =
+            if metadata::descriptions(module).next().is_some() { &[false, true] } else { &[] };
+        let mut constants = Constants::new(module, functions, describers + describer_kinds.len() as u64);
         module.globals.values().try_for_each(|global| symbols.variable(stream, &mut types, &mut constants, global))?;
-        let callees = module.functions.values().map(|function| symbols.function(stream, &mut types, function));
+        let mut attributes = AttributeTables::default();
+        let callees =
+            module.functions.values().map(|function| symbols.function(stream, &mut types, &mut attributes, function));
         let callees = callees.collect::<Result<_, _>>()?;
-        let mut metadata = MetadataTable::new(module, &mut types, &mut constants).map_err(Error::Metadata)?;
+        describer_kinds.iter().try_for_each(|&is_address| symbols.describer(stream, &mut types, is_address))?;
+        let metadata = MetadataTable::new(module);
+        let notes = metadata.records(&mut types, &mut constants).map_err(Error::Metadata)?;
         constants.write(stream);
-        metadata.write(stream, functions);
+        metadata.write(stream, notes, functions);
 
         // LLVM gives its own two scopes the first ids.
         let mut names = IndexSet::from_iter(["singlethread", ""]);
         let scopes = options.scopes.map(|name| names.insert_full(name).0 as u64);
         stream.block(&SCOPE_BLOCK, names.into_iter().map(|name| Record::new(SCOPE, characters(name))));
-        Ok(Self { module, functions, types, metadata, callees, scopes, first_local_id: constants.end() })
+        Ok(Self {
+            module,
+            functions,
+            types,
+            attributes,
+            metadata,
+            callees,
+            describers,
+            scopes,
+            first_local_id: constants.end(),
+        })
     }
 }

@@ -48,13 +48,12 @@ pub struct Symbols<'a> {
     sections: IndexSet<&'a str>,
     /// All names, one after another.
     pub strings: Vec<u8>,
-    pub attributes: AttributeTables,
 }
 
 impl<'a> Symbols<'a> {
     pub fn new(options: &'a Options) -> Self {
-        let (seen, sections, strings, attributes) = Default::default();
-        Self { options, seen, sections, strings, attributes }
+        let (seen, sections, strings) = Default::default();
+        Self { options, seen, sections, strings }
     }
 
     pub fn variable(
@@ -94,6 +93,7 @@ impl<'a> Symbols<'a> {
         &mut self,
         stream: &mut Stream,
         types: &mut Types,
+        tables: &mut AttributeTables,
         function: &'a Function,
     ) -> Result<Callee, Error> {
         let ty = types.function(function);
@@ -102,23 +102,28 @@ impl<'a> Symbols<'a> {
             Convention::Spir => SPIR_FUNCTION_CONVENTION,
             Convention::Kernel => self.options.kernel_convention.into(),
         };
-        let callee = Callee {
-            ty,
-            convention,
-            call_attributes: self.attributes.list(&function.attributes, applies_to_calls, types),
-        };
+        let callee =
+            Callee { ty, convention, call_attributes: tables.list(&function.attributes, applies_to_calls, types) };
         if function.assembly.is_some() {
             return Ok(callee);
         }
         let [offset, length] = self.name(&function.name)?;
         let (is_declaration, linkage) = (function.body.is_none().into(), codes::linkage(function.linkage));
-        let attributes = self.attributes.list(&function.attributes, |_| true, types);
+        let attributes = tables.list(&function.attributes, |_| true, types);
         let (align, section, visibility) = (0, 0, function.visibility as u64);
         stream.record(
             FUNCTION,
             &[offset, length, ty, convention, is_declaration, linkage, attributes, align, section, visibility],
         );
         Ok(callee)
+    }
+
+    /// Declares the intrinsic that tells a debugger a variable's address, or else its value.
+    pub fn describer(&mut self, stream: &mut Stream, types: &mut Types, is_address: bool) -> Result<(), Error> {
+        let [offset, length] = self.name(if is_address { "llvm.dbg.declare" } else { "llvm.dbg.value" })?;
+        let is_declaration = 1;
+        stream.record(FUNCTION, &[offset, length, types.describer(), 0, is_declaration, 0, 0, 0, 0, 0]);
+        Ok(())
     }
 
     /// The offset and length of `name` among the strings. LLVM would quietly rename the second symbol of a name.

@@ -16,6 +16,7 @@ const INTEGER: u32 = 7;
 const HALF: u32 = 10;
 const ARRAY: u32 = 11;
 const VECTOR: u32 = 12;
+const METADATA: u32 = 16;
 const UNNAMED_STRUCT: u32 = 18;
 const NAME: u32 = 19;
 const NAMED_STRUCT: u32 = 20;
@@ -52,7 +53,8 @@ impl<'a> Types<'a> {
                     return Err(Error::Handle { name: name.clone(), release: options.release });
                 }
                 Aggregate::Handle { name, types: parameters, numbers } => {
-                    let mut record = types.list(TARGET_TYPE, [parameters.len() as u64], parameters);
+                    let ids = parameters.iter().map(|parameter| types.results(parameter.as_slice()));
+                    let mut record = Record::new(TARGET_TYPE, [parameters.len() as u64].into_iter().chain(ids));
                     record.operands.extend(numbers.iter().map(|&number| number.into()));
                     types.add(Some(name), record)
                 }
@@ -93,6 +95,12 @@ impl<'a> Types<'a> {
         let result = self.results(&function.signature.results);
         let record = self.list(FUNCTION, [function.variadic.into(), result], &function.signature.params);
         self.add(None, record)
+    }
+
+    /// The type of the intrinsics that describe a variable to a debugger.
+    pub fn describer(&mut self) -> u64 {
+        let (result, note) = (self.results(&[]), self.add(None, Record::new(METADATA, [])));
+        self.add(None, Record::new(FUNCTION, [0, result, note, note, note]))
     }
 
     pub fn write(self, stream: &mut Stream) {
