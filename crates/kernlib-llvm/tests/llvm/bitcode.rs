@@ -130,7 +130,8 @@ fn block_parameters_become_phis_even_where_one_block_passes_two_values() {
     code.0.blocks[Body::ENTRY].terminator = Terminator::Branch { condition, rare: true, edges };
     let edges = vec![Edge::new(exit, &[]), Edge::new(header, &[next])];
     code.0.blocks[header].terminator = Terminator::Switch { selector: next, cases: vec![7], edges };
-    code.0.names = Names { values: vec![(count, "count".into())], blocks: vec![(header, "header".into())] };
+    code.0.names =
+        Names { values: vec![(count, "count".into())], blocks: vec![(header, "header".into())], ..Names::default() };
     let expected = [
         "br i1 %0, label %header, label %5, !prof !0",
         "%count = phi i32 [ %1, %2 ], [ 1, %5 ], [ %3, %header ]",
