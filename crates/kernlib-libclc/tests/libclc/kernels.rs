@@ -70,7 +70,8 @@ fn compile_overloads(client: Client, stride: usize) {
     let source = scratch(&format!("{name}.cl"));
     fs::write(&source, kernels_calling(&chosen.map(|(_, function)| function).collect::<Vec<_>>(), keep_result))
         .unwrap();
-    let flags: Vec<&str> = header.iter().map(String::as_str).chain(extensions).chain(["-O1"]).collect();
+    // clang 22 for AMD warns of every kernel with a local variable, and the work-group collectives have one.
+    let flags: Vec<&str> = header.iter().map(String::as_str).chain(extensions).chain(["-O1", "-Wno-error"]).collect();
     let assembly = client.assembly(&source, &flags);
     if client.gpu.starts_with("sm_") {
         client.assemble(&name, &assembly, 0);
@@ -86,9 +87,25 @@ fn each_builtin_and_a_sample_of_its_overloads_compile_to_machine_code() {
 }
 
 #[test]
-#[ignore = "takes many minutes"]
-fn every_overload_compiles_to_machine_code() {
-    for client in [SM_90, GFX900, TAHITI, CYPRESS] {
-        compile_overloads(client, 1);
-    }
+#[ignore = "takes minutes"]
+fn every_overload_compiles_for_sm_90() {
+    compile_overloads(SM_90, 1);
+}
+
+#[test]
+#[ignore = "takes minutes"]
+fn every_overload_compiles_for_gfx900() {
+    compile_overloads(GFX900, 1);
+}
+
+#[test]
+#[ignore = "takes minutes"]
+fn every_overload_compiles_for_tahiti() {
+    compile_overloads(TAHITI, 1);
+}
+
+#[test]
+#[ignore = "takes minutes"]
+fn every_overload_compiles_for_cypress() {
+    compile_overloads(CYPRESS, 1);
 }
