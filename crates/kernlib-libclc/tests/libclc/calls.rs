@@ -4,9 +4,6 @@ use crate::clang::Client;
 use kernlib_builtins::Overload;
 use kernlib_testkit::stdout_of;
 
-/// Few enough for the back ends, whose time grows faster than a function, and enough to share each kernel's overhead.
-const CALLS_PER_KERNEL: usize = 16;
-
 const OPENING: &str = "\
 #pragma clang diagnostic ignored \"-Wignored-pragmas\"
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
@@ -51,8 +48,8 @@ impl Declaration {
         Some(Self { name: before.rsplit(' ').next()?.to_owned(), result: result.to_owned(), params })
     }
 
-    /// A statement that calls it with arguments unknown to the compiler, and keeps the result if `keep_result`.
-    fn call(&self, keep_result: bool) -> String {
+    /// A statement that calls it with arguments unknown to the compiler, and if `keep_result`, stores that in `slot`.
+    fn call(&self, slot: usize, keep_result: bool) -> String {
         let argument = |(index, ty): (usize, &String)| match ty {
             _ if ty == "event_t" => "event".to_owned(),
             _ if ty.contains("event_t") => format!("({ty})&event"),
@@ -67,18 +64,22 @@ impl Declaration {
             _ if !keep_result => String::new(),
             "void" => String::new(),
             "event_t" => "event = ".to_owned(),
-            ty => format!("*(volatile __global {ty} *)g = "),
+            ty => format!("*(__global {ty} *)(results + {slot}) = "),
         };
         format!("  {destination}{}({});\n", self.name, args.join(", "))
     }
 }
 
 /// Kernels that between them call each of `functions`. They use the results of those that `keep_result` accepts.
-pub fn kernels_calling(functions: &[Declaration], keep_result: impl Fn(&Declaration) -> bool) -> String {
+pub fn kernels_calling(
+    functions: &[Declaration],
+    per_kernel: usize,
+    keep_result: impl Fn(&Declaration) -> bool,
+) -> String {
     let kernel = |(number, some): (usize, &[Declaration])| {
-        let calls: String = some.iter().map(|function| function.call(keep_result(function))).collect();
-        let params = "__global long16 *g, __local long16 *l, __constant long16 *c";
+        let calls: String = some.iter().enumerate().map(|(slot, each)| each.call(slot, keep_result(each))).collect();
+        let params = "__global long16 *results, __global long16 *g, __local long16 *l, __constant long16 *c";
         format!("__kernel void k{number}({params}) {{\n  long16 p[1];\n  event_t event = 0;\n{calls}}}\n")
     };
-    OPENING.to_owned() + &functions.chunks(CALLS_PER_KERNEL).enumerate().map(kernel).collect::<String>()
+    OPENING.to_owned() + &functions.chunks(per_kernel).enumerate().map(kernel).collect::<String>()
 }

@@ -53,7 +53,7 @@ impl Client {
         let once = BUILT.lock().unwrap().entry(path.clone()).or_default().clone();
         once.get_or_init(|| {
             let bytes = self.target().library(Accuracy::Fast, Release::new(self.release).unwrap());
-            fs::write(&path, bytes.unwrap()).unwrap();
+            kernlib_libclc::files::write(&path, &bytes.unwrap()).unwrap();
         });
         path
     }

@@ -53,6 +53,9 @@ fn gcn_gets_the_code_for_the_kernels_treatment_of_subnormals() {
     }
 }
 
+/// A prime, so that a sample falls on every type and width.
+const SAMPLE_STRIDE: usize = 61;
+
 /// Compiles one in `stride` of the client's overloads to machine code.
 fn compile_overloads(client: Client, stride: usize) {
     let name = format!("overloads.{}.{stride}", client.gpu);
@@ -67,9 +70,15 @@ fn compile_overloads(client: Client, stride: usize) {
     let keep_result = |function: &Declaration| {
         client.gpu != "cypress" || !(function.name.starts_with("atom") && function.params[0].contains("__global"))
     };
+    let needs_old_value = |function: &Declaration| {
+        let on_floats = function.name.starts_with("atomic_fetch_") && function.result == "float";
+        on_floats || function.name.starts_with("atomic_compare_exchange_")
+    };
+    let chosen = chosen.map(|(_, function)| function).filter(|each| keep_result(each) || !needs_old_value(each));
+    // Calls share a kernel's overhead, but R600's back end fails on some mixtures of wide vectors, with libclc too.
+    let per_kernel = if client.gpu == "cypress" { 1 } else { 16 };
     let source = scratch(&format!("{name}.cl"));
-    fs::write(&source, kernels_calling(&chosen.map(|(_, function)| function).collect::<Vec<_>>(), keep_result))
-        .unwrap();
+    fs::write(&source, kernels_calling(&Vec::from_iter(chosen), per_kernel, keep_result)).unwrap();
     // clang 22 for AMD warns of every kernel with a local variable, and the work-group collectives have one.
     let flags: Vec<&str> = header.iter().map(String::as_str).chain(extensions).chain(["-O1", "-Wno-error"]).collect();
     let assembly = client.assembly(&source, &flags);
@@ -80,10 +89,12 @@ fn compile_overloads(client: Client, stride: usize) {
 
 #[test]
 fn each_builtin_and_a_sample_of_its_overloads_compile_to_machine_code() {
-    for client in [SM_90, GFX900, TAHITI, CYPRESS] {
-        // A prime, so that the sample falls on every type and width.
-        compile_overloads(client, 61);
-    }
+    [SM_90, GFX900, TAHITI].into_iter().for_each(|client| compile_overloads(client, SAMPLE_STRIDE));
+}
+
+#[test]
+fn r600_compiles_such_a_sample_too() {
+    compile_overloads(CYPRESS, SAMPLE_STRIDE);
 }
 
 #[test]

@@ -27,7 +27,7 @@ fn defined_by(client: Client) -> BTreeMap<String, String> {
 /// Panics unless each call that clang makes of `functions` finds a definition with the same interface.
 fn assert_calls_fit(client: Client, defined: &BTreeMap<String, String>, functions: &[Declaration], flags: &[&str]) {
     let source = scratch(&format!("calls.{}.{}{}.cl", client.target, client.release, flags.len()));
-    fs::write(&source, kernels_calling(functions, |_| true)).unwrap();
+    fs::write(&source, kernels_calling(functions, 64, |_| true)).unwrap();
     let ir = stdout_of(client.clang().args(flags).args(["-O0", "-S", "-emit-llvm", "-o", "-"]).arg(source));
     let called = interfaces(&ir, "declare");
     assert!(called.len() * 10 > functions.len() * 9, "{client:?} calls only {} of {}", called.len(), functions.len());

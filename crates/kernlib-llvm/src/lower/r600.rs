@@ -1,8 +1,10 @@
 //! R600's intrinsics, and its way of describing a grid, which GCN inherited.
 
-use super::emitter::{Emitter, I32};
+use super::emitter::{Emitter, I32, I64};
 use kernlib_ir::trace::Kind;
-use kernlib_ir::{AddressSpace, Binary, Cast, Comparison, Flags, Inst, Op, Query, Relations, Type, Unary, Value};
+use kernlib_ir::{
+    AddressSpace, Binary, Cast, Comparison, Flags, Inst, Op, Query, Relations, Scalar, Type, Unary, Value,
+};
 
 /// Where R600 keeps a kernel's arguments.
 const ARGUMENT_SPACE: AddressSpace = AddressSpace::Numbered(7);
@@ -21,6 +23,14 @@ pub(super) fn expand(e: &mut Emitter, inst: &Inst, ty: Type) -> Option<Value> {
         Op::Cast(Cast::Bits) if invents_class_tests && e.ty(inst.args[0]) == f32::TYPE && ty == I32 => {
             let bits = e.plain(inst.op.clone(), inst.flags, &inst.args, ty);
             disguised(e, bits)
+        }
+        Op::ExtractLane if e.values.bits(inst.args[1]).is_none() => return Some(select_lane(e, &inst.args, ty)),
+        // The back end cannot store a `long3` whose last lane comes straight from a load or a bit operation.
+        Op::InsertLane if ty == Type::Vector(Scalar::Int(64), 3) && e.values.bits(inst.args[2]) == Some(2) => {
+            let zero = sign_of(e, Query::NumGroups(0));
+            let zero = e.resize(zero, I64);
+            let lane = e.binary(Binary::Add, inst.args[1], zero);
+            e.plain(Op::InsertLane, inst.flags, &[inst.args[0], lane, inst.args[2]], ty)
         }
         Op::Binary(Binary::FDiv) => return Some(divide(e, inst.args[0], inst.args[1], ty)),
         Op::Query(Query::LocalId(dimension)) => e.grid_register("r600.read.tidig", dimension),
@@ -66,9 +76,25 @@ fn divide(e: &mut Emitter, x: Value, y: Value, ty: Type) -> Value {
     e.plain(Op::Binary(Binary::FDiv), Flags::empty(), &scaled, ty)
 }
 
-/// `bits`, mixed with the sign of the work-group's size. Only the back end knows that this is zero.
+/// The back end crashes on many a lane that is chosen at run time.
+fn select_lane(e: &mut Emitter, args: &[Value], ty: Type) -> Value {
+    let (vector, index) = (args[0], args[1]);
+    (0..e.ty(vector).lanes()).fold(e.constant(ty, 0), |other, number| {
+        let number = e.constant(e.ty(index), number.into());
+        let (chosen, lane) =
+            (e.compare(Comparison::Eq, index, number), e.apply(Op::ExtractLane, &[vector, number], ty));
+        e.select(chosen, lane, other)
+    })
+}
+
+/// `bits`, mixed with a zero that only the back end knows for one, and then drops.
 fn disguised(e: &mut Emitter, bits: Value) -> Value {
-    let size = e.apply(Op::Query(Query::LocalSize(0)), &[], I32);
-    let zero = e.binary_with(Binary::SShr, size, 31);
+    let zero = sign_of(e, Query::LocalSize(0));
     e.binary(Binary::Xor, bits, zero)
+}
+
+/// Zero, in a way that the optimiser cannot tell.
+fn sign_of(e: &mut Emitter, count: Query) -> Value {
+    let count = e.apply(Op::Query(count), &[], I32);
+    e.binary_with(Binary::SShr, count, 31)
 }
