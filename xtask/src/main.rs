@@ -4,6 +4,7 @@ mod accuracy;
 mod bench;
 mod check_install;
 mod fit;
+mod mesa;
 mod neon;
 mod test;
 
@@ -18,6 +19,7 @@ enum Task {
     Bench(bench::Args),
     CheckInstall(check_install::Args),
     Fit(fit::Args),
+    Mesa(mesa::Args),
     Neon(neon::Args),
     Setup(setup::Args),
     Test(test::Args),
@@ -29,6 +31,7 @@ fn main() -> anyhow::Result<()> {
         Task::Bench(args) => args.run(),
         Task::CheckInstall(args) => args.run(),
         Task::Fit(args) => args.run(),
+        Task::Mesa(args) => args.run(),
         Task::Neon(args) => args.run(),
         Task::Setup(args) => args.run(),
         Task::Test(args) => args.run(),

@@ -5,6 +5,7 @@
 mod cpu;
 mod gpu;
 mod link;
+mod mesa;
 mod report;
 mod set;
 
@@ -18,6 +19,7 @@ enum Race {
     Cpu(cpu::Args),
     Gpu(gpu::Args),
     Link(link::Args),
+    Mesa(mesa::Args),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -26,5 +28,6 @@ fn main() -> anyhow::Result<()> {
         Race::Cpu(args) => args.run(),
         Race::Gpu(args) => args.run(),
         Race::Link(args) => args.run(),
+        Race::Mesa(args) => args.run(),
     }
 }

@@ -1,8 +1,8 @@
 //! A builtin's Rust function at one list of scalar types.
 
 use super::Accuracy;
-use kernlib_ir::trace::{Bundle, Dyn, Kind, Val, f16, profile, trace};
-use kernlib_ir::{Primitive, Profile, Tree, Type};
+use kernlib_ir::trace::{Bundle, Dyn, Kind, Val, profile, trace};
+use kernlib_ir::{Cast, Op, Primitive, Profile, Tree, Type};
 use std::sync::Arc;
 
 type Recording = dyn Fn(&[Dyn], Accuracy) -> Vec<Dyn> + Send + Sync;
@@ -39,11 +39,15 @@ impl Definition {
 
     /// As [`call`](Self::call), but where half is computed by a definition of float, `float` records that.
     pub fn call_with(&self, args: &[Dyn], level: Accuracy, float: impl FnOnce(&Self, &[Dyn]) -> Vec<Dyn>) -> Vec<Dyn> {
-        let widened = |arg: &Dyn| if arg.ty() == f16::TYPE { arg.typed::<f16>().cast::<f32>().erase() } else { *arg };
-        let narrowed = |out: Dyn| if out.ty() == f32::TYPE { out.typed::<f32>().cast::<f16>().erase() } else { out };
         if let (Accuracy::Exact, Some(exact_form)) = (level, self.exact_form(profile())) {
             return exact_form(args[0]);
         }
+        let cast = |value: Dyn, from: Primitive, cast, to: Primitive| {
+            let to = Type::of(to.scalar(), value.ty().lanes());
+            if value.scalar() == from.scalar() { Dyn::apply(Op::Cast(cast), &[value], to) } else { value }
+        };
+        let widened = |&arg: &Dyn| cast(arg, Primitive::Half, Cast::FloatWiden, Primitive::Float);
+        let narrowed = |result| cast(result, Primitive::Float, Cast::FloatNarrow, Primitive::Half);
         match &self.recipe {
             Recipe::Formula(record) => record(args, level.min(Accuracy::Precise)),
             Recipe::ThroughFloat(inner) => {
@@ -59,6 +63,12 @@ impl Definition {
 
     pub(crate) fn set_exact_form(&mut self, form: impl Fn(Dyn) -> Vec<Dyn> + Send + Sync + 'static) {
         self.exact_form = Some(Arc::new(form));
+    }
+
+    /// Whether it computes half by a definition of float. If so, [`call_with`](Self::call_with) also takes vectors,
+    /// except at `exact`.
+    pub fn is_through_float(&self) -> bool {
+        matches!(self.recipe, Recipe::ThroughFloat(_))
     }
 
     /// A number that it shares only with its clones.

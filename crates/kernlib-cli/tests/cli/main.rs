@@ -4,6 +4,7 @@ mod check;
 mod compile;
 mod eval;
 mod libclc;
+mod mesa;
 mod run;
 
 use std::fs;

@@ -3,15 +3,25 @@
 use super::hooks::{Body, Hooks, trace_for_all};
 use kernlib_builtins::{Accuracy, ClType, Definition, Overload, OverloadBody, Platform, find};
 use kernlib_ir::trace::*;
-use kernlib_ir::{Aggregate, Flags, FunctionId, Linkage, Module, Op, Primitive, Profile, Tree, Type};
+use kernlib_ir::{
+    Aggregate, Flags, Function, FunctionId, Linkage, Module, Op, Primitive, Profile, Signature, Tree, Type,
+};
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 
 /// The widest vector that is taken apart lane by lane. Wider ones are halved.
-const WIDEST_BY_LANE: u16 = 4;
+const WIDEST_BY_LANE: u16 = 3;
 
 /// Functions that are the first result of another, which is large enough to hold only once.
 const FIRST_RESULTS: [(&str, &str); 2] = [("lgamma", "lgamma_r"), ("remainder", "remquo")];
+
+/// Functions without a variant that uses `fma`. The gamma functions are too large. Mesa calls our `fma` wherever a
+/// device has none, even in a branch not taken, so that one would never stop calling itself.
+const UNFUSED: [&str; 3] = ["fma", "lgamma_r", "tgamma"];
+
+/// Functions that are at least `precise`. piglit takes its expected values from unrounded inputs, which uses up most of
+/// their tolerance.
+const PRECISE: [&str; 1] = ["exp10"];
 
 pub struct Builder {
     platform: Platform,
@@ -19,6 +29,8 @@ pub struct Builder {
     hooks: Hooks,
     /// A function is added in the middle of tracing its first caller.
     module: RefCell<Module>,
+    /// Every function so far, so that equal ones are added once.
+    trees: RefCell<FxHashMap<Signature, Vec<(Tree, FunctionId)>>>,
     /// By the definition's id and the width.
     lanewise: RefCell<FxHashMap<(usize, u16), FunctionId>>,
 }
@@ -26,7 +38,8 @@ pub struct Builder {
 impl Builder {
     pub fn new(platform: Platform, level: Accuracy) -> Self {
         let mut module = Module::default();
-        Self { platform, level, hooks: Hooks::define(&mut module), module: module.into(), lanewise: RefCell::default() }
+        let hooks = Hooks::define(&mut module);
+        Self { platform, level, hooks, module: module.into(), trees: RefCell::default(), lanewise: RefCell::default() }
     }
 
     pub fn finish(self) -> Module {
@@ -42,9 +55,15 @@ impl Builder {
             }
             _ => self.add_for_all_devices(&params, true, &record),
         };
-        let function = &mut self.module.get_mut().functions[function];
-        assert_eq!(function.linkage, Linkage::Internal, "{symbol} shares its definition with {}", function.name);
-        (function.name, function.linkage) = (symbol, Linkage::External);
+        let functions = &mut self.module.get_mut().functions;
+        let Function { name, linkage, signature, .. } = &mut functions[function];
+        if *linkage == Linkage::Internal {
+            (*name, *linkage) = (symbol, Linkage::External);
+        } else {
+            let forward = |args: &[Dyn]| emit(Op::Call(function), Flags::empty(), args, &signature.results);
+            let forwarder = trace(self.platform.profile, &params, forward).lower(symbol, Linkage::External);
+            functions.push(forwarder);
+        }
     }
 
     /// Mesa holds an event in 32 bits, whatever the width of a pointer.
@@ -54,15 +73,22 @@ impl Builder {
     }
 
     fn add(&self, tree: Tree) -> FunctionId {
-        let functions = &mut self.module.borrow_mut().functions;
+        let (mut trees, functions) = (self.trees.borrow_mut(), &mut self.module.borrow_mut().functions);
+        let alike = trees.entry(tree.signature()).or_default();
+        if let Some((_, equal)) = alike.iter().find(|(other, _)| *other == tree) {
+            return *equal;
+        }
         // Mesa links by name, so this must be one that no kernel's own function has.
-        functions.push(tree.lower(format!("__kl{}", functions.len()), Linkage::Internal))
+        let function = functions.push(tree.clone().lower(format!("__kl{}", functions.len()), Linkage::Internal));
+        alike.push((tree, function));
+        function
     }
 
     fn add_for_all_devices(&self, params: &[Type], may_fuse: bool, body: &Body) -> FunctionId {
         let takes = |element: Primitive| params.iter().any(|param| param.scalar() == Some(element.scalar()));
-        // Only a caller's own use of double shows that the device has it.
-        let least = Profile { fp64: takes(Primitive::Double), ..self.platform.profile };
+        // Only a caller's own use of double shows that the device has it. Whoever builds at `exact` vouches for it.
+        let fp64 = takes(Primitive::Double) || self.level == Accuracy::Exact;
+        let least = Profile { fp64, ..self.platform.profile };
         let choices = [may_fuse.then_some(self.hooks.fma), takes(Primitive::Float).then_some(self.hooks.subnormals)];
         self.add(trace_for_all(least, &Vec::from_iter(choices.into_iter().flatten()), params, body))
     }
@@ -82,7 +108,14 @@ impl Builder {
         }
         let params = vectors(&definition.params, lanes);
         let add = |body: &Body| self.add(trace(self.platform.profile, &params, body));
-        let function = if let Some(fuller) = with_second_result(definition) {
+        // At `exact`, a definition may have a form of its own.
+        let may_share = self.level != Accuracy::Exact;
+        let function = if may_share && definition.is_through_float() {
+            add(&|args| definition.call_with(args, self.level, |float, args| self.call(float, args)))
+        } else if may_share
+            && let Some((_, fuller)) = FIRST_RESULTS.iter().find(|(name, _)| belongs_to(name, definition))
+        {
+            let fuller = counterpart(fuller, definition).expect("both take the same types");
             add(&|args| self.call(fuller, args)[..1].to_vec())
         } else if lanes > 1 {
             add(&|args| {
@@ -91,10 +124,9 @@ impl Builder {
                 transpose(results).iter().map(|parts| join(parts)).collect()
             })
         } else {
-            // On a device without `fma`, Mesa turns each use of it into a call of ours, even in a branch not taken.
-            let may_fuse = counterpart("fma", definition).is_none_or(|fma| fma.id() != definition.id());
-            let record = |args: &[Dyn]| definition.call_with(args, self.level, |float, args| self.call(float, args));
-            self.add_for_all_devices(&params, may_fuse, &record)
+            let is_among = |names: &[&str]| names.iter().any(|name| belongs_to(name, definition));
+            let level = if is_among(&PRECISE) { self.level.max(Accuracy::Precise) } else { self.level };
+            self.add_for_all_devices(&params, !is_among(&UNFUSED), &|args| definition.call(args, level))
         };
         self.lanewise.borrow_mut().insert((definition.id(), lanes), function);
         function
@@ -106,10 +138,8 @@ fn counterpart(name: &str, definition: &Definition) -> Option<&'static Definitio
     find(name).ok()?.at(definition.params[0])
 }
 
-/// The definition of which `definition` is the first result.
-fn with_second_result(definition: &Definition) -> Option<&'static Definition> {
-    let is_it = |name| counterpart(name, definition).is_some_and(|other| other.id() == definition.id());
-    counterpart(FIRST_RESULTS.iter().find(|(name, _)| is_it(name))?.1, definition)
+fn belongs_to(name: &str, definition: &Definition) -> bool {
+    counterpart(name, definition).is_some_and(|other| other.id() == definition.id())
 }
 
 fn vectors(elements: &[Primitive], lanes: u16) -> Vec<Type> {

@@ -54,7 +54,7 @@ fn list_of(target: &Target) -> &'static str {
 #[test]
 #[ignore = "needs ../shared"]
 fn each_target_defines_all_of_its_shared_list() {
-    for target in TARGETS.iter().filter(|target| target.family != Family::Mesa) {
+    for target in &TARGETS {
         let list =
             fs::read_to_string(root().join(format!("../shared/libclc-exports/{}.txt", list_of(target)))).unwrap();
         let ours = BTreeSet::from_iter(target.symbols());

@@ -53,7 +53,7 @@ fn c_call(overload: &Overload, definition: &Definition) -> String {
 }
 
 /// Every pair of edges, then by turns any bits and ordinary numbers.
-fn column(ty: Primitive, position: usize) -> Vec<u64> {
+pub fn column(ty: Primitive, position: usize) -> Vec<u64> {
     let mut random = fastrand::Rng::with_seed(position as u64);
     let mask = u64::MAX >> (64 - ty.bits());
     let sample = |index: usize| {

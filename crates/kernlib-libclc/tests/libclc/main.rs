@@ -6,4 +6,5 @@ mod exports;
 mod host;
 mod kernels;
 mod link;
+mod mesa;
 mod signatures;

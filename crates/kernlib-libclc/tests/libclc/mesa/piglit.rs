@@ -1,0 +1,111 @@
+//! Rusticl runs piglit's programs, and one of our own, with our file in place of libclc.
+
+use super::{replace, target};
+use crate::clang::scratch;
+use kernlib_builtins::Accuracy;
+use kernlib_libclc::{Release, mesa};
+use kernlib_testkit::rusticl::{Mesa, PIGLIT, Verdicts};
+use rayon::prelude::*;
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+const FOLDERS: [&str; 4] = [
+    "generated_tests/cl/builtin",
+    "generated_tests/cl/vload",
+    "generated_tests/cl/vstore",
+    "tests/cl/program/execute/builtin",
+];
+
+/// Of the programs that test what Mesa implements itself, one in this many is run with every change.
+const SAMPLING: usize = 10;
+
+const WORSE: &str = "worse than with Debian's libclc";
+
+static OURS: LazyLock<PathBuf> = LazyLock::new(|| {
+    let file = scratch("rusticl.spv");
+    fs::write(&file, target().library(Accuracy::Fast, Release::default()).unwrap()).unwrap();
+    file
+});
+
+fn programs_under(path: &Path) -> Vec<PathBuf> {
+    if path.is_file() {
+        return vec![path.to_owned()];
+    }
+    let entries = fs::read_dir(path).expect("`cargo xtask setup` installs piglit");
+    entries.flat_map(|entry| programs_under(&entry.unwrap().path())).collect()
+}
+
+/// The programs that test a builtin of our file, a sample of the others, and the rest.
+fn programs() -> [Vec<PathBuf>; 3] {
+    let mut all: Vec<_> = FOLDERS.iter().flat_map(|folder| programs_under(&Path::new(PIGLIT).join(folder))).collect();
+    all.sort();
+    let names_ours = |program: &PathBuf| program.file_stem().unwrap().to_str().unwrap().split('-').any(mesa::defines);
+    let (ours, mut rest): (Vec<_>, Vec<_>) = all.into_iter().partition(names_ours);
+    fastrand::Rng::with_seed(1).shuffle(&mut rest);
+    let sample = rest.split_off(rest.len() - rest.len() / SAMPLING);
+    [ours, sample, rest]
+}
+
+/// Asserts that every subtest of `programs` passes, unless it does not with Debian's libclc either.
+fn assert_no_worse_than_debian(programs: &[PathBuf]) {
+    let mesa = Mesa::under_test();
+    let verdict = |program: &PathBuf| {
+        let ours = mesa.piglit(&OURS, program);
+        if !ours.by_name.contains_key(Verdicts::WHOLE) || ours.by_name.keys().any(|name| !ours.passed(name)) {
+            let debian = mesa.piglit(&mesa.debian_libclc(), program);
+            if debian.by_name.keys().any(|name| debian.passed(name) && !ours.passed(name)) {
+                println!("{}", ours.log);
+                return WORSE.to_owned();
+            }
+        }
+        ours.by_name.get(Verdicts::WHOLE).map_or("crash", String::as_str).to_owned()
+    };
+    let mut by_verdict: BTreeMap<String, Vec<_>> = BTreeMap::new();
+    for (program, verdict) in programs.iter().zip(programs.par_iter().map(verdict).collect::<Vec<_>>()) {
+        by_verdict.entry(verdict).or_default().push(program.file_name().unwrap());
+    }
+    let passed = by_verdict.remove("pass").map_or(0, |names| names.len());
+    println!("{passed} of {} programs pass; the others: {by_verdict:?}", programs.len());
+    assert_eq!(by_verdict.get(WORSE), None);
+    assert!(2 * passed > programs.len(), "Rusticl does not seem to work");
+}
+
+#[test]
+fn programs_that_call_our_builtins_pass() {
+    let [ours, ..] = programs();
+    assert_no_worse_than_debian(&ours);
+}
+
+#[test]
+fn a_sample_of_the_other_programs_passes() {
+    let [_, sample, _] = programs();
+    assert_no_worse_than_debian(&sample);
+}
+
+#[test]
+#[ignore = "takes minutes; `cargo xtask mesa` runs it"]
+fn the_rest_of_the_programs_pass() {
+    let [.., rest] = programs();
+    assert_no_worse_than_debian(&rest);
+}
+
+#[test]
+fn pointer_results_geometry_and_async_copies_are_right() {
+    let program = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/libclc/mesa/beyond_piglit.cl");
+    let verdicts = Mesa::under_test().piglit(&OURS, &program);
+    assert!(verdicts.passed(Verdicts::WHOLE), "{}", verdicts.log);
+}
+
+#[test]
+fn a_broken_function_in_our_file_fails_its_program() {
+    let mut module = mesa::module(target(), Accuracy::Fast);
+    replace(&mut module, "_Z3expf", 1f32.to_bits().into());
+    let broken = scratch("broken.spv");
+    fs::write(&broken, kernlib_spirv::write::write(&module, 64).unwrap()).unwrap();
+    let program = Path::new(PIGLIT).join(FOLDERS[0]).join("math/builtin-float-exp-1.0.generated.cl");
+    let verdicts = Mesa::under_test().piglit(&broken, &program);
+    assert!(verdicts.by_name.values().all(|verdict| verdict == "fail"), "{}", verdicts.log);
+    assert!(verdicts.by_name.contains_key("exp float16"), "{}", verdicts.log);
+}
