@@ -1,10 +1,11 @@
 //! The error function and its complement.
 
 use super::exp::{Exponential, Reduced, exp2_normal};
-use super::fitted::{erf::*, exp::EXP};
+use super::fitted::{erf::*, erf_table::*, exp::EXP};
 use super::kit::*;
 use crate::{Accuracy, Builtin, Limit, floats};
 use kernlib_ir::{Estimate, trace::*};
+use std::ops::Range;
 
 pub fn builtins() -> Vec<Builtin> {
     let limit = Limit::Ulp([4.0, 16.0, 16.0]);
@@ -21,8 +22,34 @@ fn erf<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
         // The pieces hold only the small difference from a ramp, so their rounding errors hardly count.
         return (pieces.at(a, level) + limited_to(a, 1.0)).copysign(x);
     }
+    if F::WIDTH == 64 && profile().cheap_table_bytes > 0 {
+        // Two look-ups in memory then cost less than the long polynomials.
+        return erf_by_taylor(a).copysign(x);
+    }
     let has_exp2 = profile().estimates.correct_bits(Estimate::Exp2, F::FORMAT).is_some();
     if level == Accuracy::Fast && !has_exp2 { erf_by_decay(a).copysign(x) } else { erf_in_two_parts(x, a, level) }
+}
+
+/// erf(c + d) = erf c + erf′ c · d · ∫₀¹ e^(−2·cd·s − d²·s²) ds, from tables at c. They hold the difference from a ramp.
+fn erf_by_taylor<F: Float>(a: Val<F>) -> Val<F> {
+    let c = Rounded::product(a, 1.0, ERF_STEP_BITS);
+    let [value, slope] = [ERF_VALUES, ERF_SLOPES].map(|rows| {
+        let mut table = rows.to_vec();
+        table.resize(rows.len().next_power_of_two(), 0.0);
+        Val::<F>::lookup(&table, c.bits)
+    });
+    let (ramp, whole_slope) = select(c.value.below(1.0), (a, slope + 1.0), (Val::new(1.0), slope));
+    let d = a - c.value;
+    ramp + d.mad(whole_slope.mad(integral_minus_one(c.value * d, d * d), slope), value)
+}
+
+/// ∫₀¹ e^(−2·t·s − q·s²) ds − 1, term by term.
+fn integral_minus_one<F: Float>(t: Val<F>, q: Val<F>) -> Val<F> {
+    let factorial = |n: i32| f64::from((1..=n).product::<i32>());
+    let term =
+        |i: i32, j: i32| (-2f64).powi(i) * (-1f64).powi(j) / (factorial(i) * factorial(j) * f64::from(i + 2 * j + 1));
+    let in_t = |powers: Range<i32>, j: i32| horner(t, powers.map(|i| Val::new(term(i, j))));
+    horner(q, [t * in_t(1..6, 0), in_t(0..4, 1), in_t(0..2, 2), in_t(0..1, 3)].into_iter())
 }
 
 /// An odd polynomial near zero, and beyond it 1 − erfc a.

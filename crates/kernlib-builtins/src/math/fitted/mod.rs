@@ -3,6 +3,8 @@
 
 pub mod constants;
 pub mod erf;
+#[allow(unused_imports, reason = "it has plain arrays alone")]
+pub mod erf_table;
 pub mod exp;
 pub mod gamma;
 pub mod inverse_trig;
