@@ -154,6 +154,21 @@ pub fn is_moderate<F: Float>(x: Val<F>) -> Val<bool> {
     magnitude_below(x, (F::MAX_EXPONENT - 3) as f64 * consts::LN_2)
 }
 
+/// The table's entry for the fraction of k, and the excess for which 2^fraction·b^r = entry·(1 + excess).
+fn table_step<F: Float>(base: &Base, k: Rounded<F>, r: Val<F>, level: Accuracy) -> (Val<F>, Val<F>) {
+    let slope = base.fits[1].at(r, level);
+    let excess = if level == Accuracy::Fast { slope * r } else { slope.mad(r, POWERS_OF_TWO_ERROR.at(k.bits)) };
+    (POWERS_OF_TWO.at(k.bits), excess)
+}
+
+/// e^x/2 for a moderate x, normalised. Only for a profile with tables.
+pub fn half_exp<F: Float>(x: Val<F>, level: Accuracy) -> Pair<F> {
+    let k = Exponential::exponent(&BASE_E, x);
+    let (entry, excess) = table_step(&BASE_E, k, remainder(&BASE_E, x, k.value).value(), level);
+    let scaled = entry.scale(k.value - 1.0);
+    Pair::mad(scaled, excess, scaled)
+}
+
 /// A power as significand · 2^⌊k⌋, which holds results beyond the range of `F`.
 #[derive(Clone, Copy)]
 pub struct Exponential<F: Float> {
@@ -193,15 +208,12 @@ impl<F: Float> Exponential<F> {
     }
 
     fn from_remainder(base: &Base, k: Rounded<F>, r: Val<F>, level: Accuracy) -> Self {
-        // For a huge or infinite argument r is garbage. Any positive significand lets the scaling saturate.
-        let r = if profile().exponent_instructions { r.clamp(-0.5, 0.5) } else { r };
-        let slope = base.fits[usize::from(has_tables())].at(r, level);
         if !has_tables() {
-            let significand = slope.mad(r, 1.0);
+            let significand = base.fits[0].at(r, level).mad(r, 1.0);
             return Self { k, significand, unrounded: significand.into() };
         }
-        let entry = POWERS_OF_TWO.at(k.bits);
-        let excess = if level == Accuracy::Fast { slope * r } else { slope.mad(r, POWERS_OF_TWO_ERROR.at(k.bits)) };
+        // For a huge or infinite argument r is garbage. Any positive significand lets the scaling saturate.
+        let (entry, excess) = table_step(base, k, r.clamp(-0.5, 0.5), level);
         Self { k, significand: entry.mad(excess, entry), unrounded: Pair::new(entry, entry * excess) }
     }
 
@@ -221,7 +233,7 @@ impl<F: Float> Exponential<F> {
     }
 
     fn for_base(self, x: Val<F>, log2_base: f64) -> Val<F> {
-        if profile().exponent_instructions && has_tables() {
+        if has_tables() {
             return self.normal();
         }
         let ordinary = magnitude_below(x, (F::MAX_EXPONENT - 2) as f64 / log2_base);

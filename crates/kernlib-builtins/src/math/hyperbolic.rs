@@ -1,6 +1,6 @@
 //! The hyperbolic functions and their inverses. Each works on |x|, and the odd ones get their sign back at the end.
 
-use super::exp::{Exponential, Reduced, estimated_exp, is_moderate};
+use super::exp::{Exponential, Reduced, estimated_exp, half_exp, is_moderate};
 use super::fitted::{constants::LN_2, exp::*};
 use super::kit::*;
 use super::log::{log_of_any, log1p_of_pair};
@@ -31,16 +31,11 @@ fn cosh<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     if !has_tables() {
         return by_addition_theorem(x.abs(), level, |[sinh, cosh]| [cosh, sinh]);
     }
-    let power = Exponential::of(x.abs().into(), level);
-    let halve = |word: Val<F>| power.k.scale_normal(word * 0.5);
-    let up = halve(power.significand);
-    let down = 0.25 / up;
-    if level == Accuracy::Fast {
-        return up + down;
-    }
-    // The rounding error of `up` moves the sum by 1 − down/up times itself. It is NaN beside an infinity.
-    let lost = halve((power.unrounded.hi - power.significand) + power.unrounded.lo);
-    up + lost.mad((down * down).mad(-4.0, 1.0), down).max(-F::MAX_FINITE)
+    let up = half_exp(x.abs(), level);
+    let down = 0.25 / up.hi;
+    // The low word moves the sum by 1 − down/up times itself.
+    let rest = if level == Accuracy::Fast { down } else { up.lo.mad((down * down).mad(-4.0, 1.0), down) };
+    unless_huge(x.abs(), up.hi + rest, level)
 }
 
 /// f(k·ln 2 + r) = f(k·ln 2)·cosh r + f′(k·ln 2)·sinh r, which needs no division.
@@ -63,7 +58,11 @@ fn by_addition_theorem<F: Float>(
         let line = Pair::mad(slope.hi, r.hi, value.hi).plus_low(value.lo).plus_low_product(slope.lo, r.hi);
         line.plus_low_product(value.hi.mad(r.hi, slope.hi), r.lo).plus_low_product(square, curvature).value()
     };
-    // Both are e^x/2 here, which is finite a little longer than e^x.
+    unless_huge(x, common, level)
+}
+
+/// `common`, or for a huge x what sinh and cosh both come to: e^x/2, which is finite a little longer than e^x.
+fn unless_huge<F: Float>(x: Val<F>, common: Val<F>, level: Accuracy) -> Val<F> {
     unless_rare(is_moderate(x), common, || {
         let power = Exponential::of(x.into(), level);
         Exponential { significand: power.significand * 0.5, ..power }.saturating(x)

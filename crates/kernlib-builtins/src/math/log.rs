@@ -30,21 +30,20 @@ pub fn log10<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
 
 fn log1p<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     let ordinary = x.above(-1.0) & x.below(power_of_two(F::MAX_EXPONENT - 2));
-    let common = if Factors::<F>::by_instructions() {
-        let sum = Factors::of_normal(x + 1.0);
-        // Scaling x and 1 apart keeps the bits of x that the sum has lost.
-        let scale = sum.index.map_or_else(|| Val::new(1.0), |index| RECIPROCALS.at(index)).scale(-sum.k);
-        let factors = Factors { f: x.mad(scale, scale - 1.0), ..sum };
-        let (coarse, f) = (factors.coarse(), factors.f);
-        if level == Accuracy::Fast {
-            coarse.hi + ((f * f).mad(LOG1P_STEP.at(f, level), coarse.lo) + f)
-        } else {
-            factors.natural().value()
-        }
-    } else {
-        log1p_of_pair(x.into(), level)
-    };
+    let common = if has_tables() { log1p_by_table(x, level) } else { log1p_of_pair(x.into(), level) };
     unless_rare(ordinary, common.copysign(x), || log(x + 1.0, level))
+}
+
+fn log1p_by_table<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
+    let (k, m) = Factors::split(x + 1.0);
+    // Scaling x and 1 apart keeps the bits of x that the sum has lost.
+    let scale = RECIPROCALS.at(table_index(m)).scale(-k);
+    let factors = Factors { k, f: x.mad(scale, scale - 1.0), mantissa: Some(m) };
+    if level == Accuracy::Precise {
+        return factors.natural().value();
+    }
+    let (coarse, f) = (factors.coarse(), factors.f);
+    coarse.hi + ((f * f).mad(LOG1P_STEP.at(f, level), coarse.lo) + f)
 }
 
 /// ln(1 + x), for an x above −1 and not huge.
@@ -60,7 +59,7 @@ pub fn log1p_of_pair<F: Float>(x: Pair<F>, level: Accuracy) -> Val<F> {
         return k.mad(LN_2.nearest(), log1p_near_zero(f, level));
     }
     let f = if x.lo.erase().constant_bits().is_some() { f } else { f.normalised() };
-    Factors { k, f: f.hi, index: None }.natural().plus_low((-f.hi).mad(f.lo, f.lo)).value()
+    Factors { k, f: f.hi, mantissa: None }.natural().plus_low((-f.hi).mad(f.lo, f.lo)).value()
 }
 
 /// ln x to a third of a ULP. For zero, an infinity or a negative x, only the high word is right.
@@ -89,8 +88,12 @@ pub struct Factors<F: Float> {
     /// An integer; or the logarithm itself, if that is infinite or NaN.
     pub k: Val<F>,
     f: Val<F>,
-    /// The place of c in the tables, unless it is 1.
-    index: Option<Val<F::Unsigned>>,
+    /// c·(1 + f), whose leading bits are the place of c in the tables; `None` if c is 1.
+    mantissa: Option<Val<F>>,
+}
+
+fn table_index<F: Float>(mantissa: Val<F>) -> Val<F::Unsigned> {
+    mantissa.bits() >> (F::FRACTION_BITS - RECIPROCALS.index_bits::<F>())
 }
 
 impl<F: Float> Factors<F> {
@@ -101,7 +104,7 @@ impl<F: Float> Factors<F> {
 
     /// The factors of any number.
     pub fn of_any(x: Val<F>) -> Self {
-        if Self::by_instructions() {
+        if has_tables() {
             return Self::of_normal(x);
         }
         Self::new(unless_rare(is_positive_normal(x), Self::split(x), || {
@@ -112,32 +115,26 @@ impl<F: Float> Factors<F> {
         }))
     }
 
-    /// Whether the split takes any number as it is.
-    fn by_instructions() -> bool {
-        has_tables() && profile().exponent_instructions
-    }
-
     fn split(x: Val<F>) -> (Val<F>, Val<F>) {
-        if Self::by_instructions() {
+        if has_tables() {
             let m = x.near_one();
             return (x.exponent() - m.exponent(), m);
         }
-        split_normal(x, if has_tables() { 0.75 } else { FRAC_1_SQRT_2 })
+        split_normal(x, FRAC_1_SQRT_2)
     }
 
     fn new((k, m): (Val<F>, Val<F>)) -> Self {
         if !has_tables() {
-            return Self { k, f: m - 1.0, index: None };
+            return Self { k, f: m - 1.0, mantissa: None };
         }
-        let index = m.bits() >> (F::FRACTION_BITS - RECIPROCALS.index_bits::<F>());
-        Self { k, f: cancel(m, RECIPROCALS.at(index), -1.0), index: Some(index) }
+        Self { k, f: cancel(m, RECIPROCALS.at(table_index(m)), -1.0), mantissa: Some(m) }
     }
 
     fn logarithm(self, base: &Base, level: Accuracy) -> Val<F> {
         if level == Accuracy::Fast {
             return self.rough_logarithm(base);
         }
-        if base.log_e.is_none() && self.index.is_none() && has_short_series::<F>() {
+        if base.log_e.is_none() && self.mantissa.is_none() && has_short_series::<F>() {
             return self.k.mad(LN_2.nearest(), log1p_near_zero(self.f, level));
         }
         let natural = self.natural();
@@ -152,9 +149,9 @@ impl<F: Float> Factors<F> {
     }
 
     fn rough_logarithm(self, base: &Base) -> Val<F> {
-        let (Self { k, f, index }, level) = (self, Accuracy::Fast);
+        let (Self { k, f, mantissa }, level) = (self, Accuracy::Fast);
         let plus_exponent = |sum: Val<F>| base.log_2.map_or_else(|| k + sum, |log_2| k.mad(log_2.nearest(), sum));
-        let (value, factor) = match (index, base.log_e) {
+        let (value, factor) = match (mantissa.map(table_index), base.log_e) {
             (Some(index), _) => return f.mad(base.fits[1].at(f, level), plus_exponent(base.table.at(index))),
             (None, _) if has_short_series::<F>() => (f, base.fits[0].at(f, level)),
             (None, Some(log_e)) => (log1p_near_zero(f, level), Val::new(log_e.nearest())),
@@ -163,20 +160,17 @@ impl<F: Float> Factors<F> {
         if base.log_2.is_some() { plus_exponent(value * factor) } else { value.mad(factor, k) }
     }
 
-    /// k·ln 2 + ln c. Its high word is short, so it is exact.
+    /// k·ln 2 + ln c.
     fn coarse(self) -> Pair<F> {
-        let [hi, lo] = LN_2.pieces([by_format::<F, _>(16, 42), F::FRACTION_BITS + 1]);
-        match self.index {
-            Some(index) => Pair::new(self.k.mad(hi, LOGS_LEADING.at(index)), self.k.mad(lo, LOGS_REST.at(index))),
-            None => Pair::new(self.k * hi, self.k * lo),
-        }
+        let entry = |index| Pair::new(LOGS_LEADING.at(index), LOGS_REST.at(index));
+        plus_binades(self.k, self.mantissa.map(table_index).map(entry))
     }
 
     /// ln x to a third of a ULP, not normalised.
     fn natural(self) -> Pair<F> {
         let (f, level) = (self.f, Accuracy::Precise);
         let linear = self.coarse().plus_smaller(f);
-        if self.index.is_some() {
+        if self.mantissa.is_some() {
             return linear.plus_low_product(f * f, LOG1P_STEP.at(f, level));
         }
         let half = f * -0.5;
@@ -191,26 +185,55 @@ impl<F: Float> Factors<F> {
 
     /// ln x, normalised, and so accurate that it can be multiplied by the largest exponent.
     pub fn extended(self, level: Accuracy) -> Pair<F> {
-        let (f, tabled) = (self.f, self.index.is_some());
-        if tabled && F::WIDTH == 32 {
-            let linear = self.coarse().plus_smaller(f);
-            let quadratic = Pair::mad(f, f * -0.5, linear.hi).plus_low(linear.lo);
-            return quadratic.plus_low_product(f * f * f, LOG_CUBIC_STEP.at(f, level)).normalised();
-        }
-        let s = Pair::from(f) / Pair::ordered_sum(2.0, f);
-        let series = if level == Accuracy::Fast && (tabled || F::WIDTH == 32) {
-            let square = s.hi * s.hi;
-            let rest = if tabled { ATANH_STEP } else { ATANH }.at(square, level);
-            // 2·atanh s has the slope 2 + 2s².
-            s.map(|word| word + word).plus_low_product(square, s.hi.mad(rest, s.lo + s.lo))
-        } else {
-            let (square, two_thirds) = (s * s, TWO_THIRDS.pair());
-            let rest = if tabled { ATANH_QUINTIC_STEP } else { ATANH_QUINTIC }.at(square.hi, level);
-            let factor = Pair::mad(square.hi, rest, two_thirds.hi).plus_low(square.lo.mad(rest, two_thirds.lo));
-            s.map(|word| word + word).plus_smaller(square * s * factor)
+        let f = self.f;
+        let sum = match self.mantissa {
+            Some(mantissa) if F::WIDTH == 64 => about_centre(self.k, mantissa),
+            Some(_) => {
+                let linear = self.coarse().plus_smaller(f);
+                let quadratic = Pair::mad(f, f * -0.5, linear.hi).plus_low(linear.lo);
+                quadratic.plus_low_product(f * f * f, LOG_CUBIC_STEP.at(f, level))
+            }
+            None => self.coarse().plus_smaller(twice_atanh(Pair::from(f) / Pair::ordered_sum(2.0, f), level)),
         };
-        self.coarse().plus_smaller(series).normalised()
+        sum.normalised()
     }
+}
+
+/// k·ln 2 + entry. The high words of ln 2 and of the tables are so short that their part is exact.
+fn plus_binades<F: Float>(k: Val<F>, entry: Option<Pair<F>>) -> Pair<F> {
+    let [hi, lo] = LN_2.pieces([by_format::<F, _>(16, 42), F::FRACTION_BITS + 1]);
+    entry.map_or_else(|| Pair::new(k * hi, k * lo), |entry| Pair::new(k.mad(hi, entry.hi), k.mad(lo, entry.lo)))
+}
+
+/// ln(2^k·m) by way of ln(m/c) = 2·atanh((m − c)/(m + c)), where c is m rounded to the bits of an index.
+fn about_centre<F: Float>(k: Val<F>, m: Val<F>) -> Pair<F> {
+    let step = 1 << (F::FRACTION_BITS - CENTRE_LOGS_LEADING.index_bits::<F>());
+    let centre: Val<F> = ((m.bits() + step / 2) & -step).reinterpret();
+    // 3/2 has the same index as 3/4.
+    let (k, index) = (centre.equals(1.5).select(k + 1.0, k), table_index(centre));
+    let entry = Pair::new(CENTRE_LOGS_LEADING.at(index), CENTRE_LOGS_REST.at(index));
+    let difference = m - centre;
+    let inverse = 2.0 / (m + centre);
+    let t = difference * inverse;
+    // The centre is short, so this is difference − t·(m + c)/2 without a rounding that matters.
+    let rest = t.fma(difference * -0.5, (-t).fma(centre, difference)) * inverse;
+    let square = t * t;
+    let series = Pair::new(t, rest).plus_low_product(square * t, ATANH_STEP.at(square, Accuracy::Precise));
+    plus_binades(k, Some(entry)).plus_smaller(series)
+}
+
+/// 2·atanh s for |s| < 0.172, to as many more bits than `F` has as its largest exponent.
+fn twice_atanh<F: Float>(s: Pair<F>, level: Accuracy) -> Pair<F> {
+    let linear = s.map(|word| word + word);
+    if level == Accuracy::Fast && F::WIDTH == 32 {
+        let square = s.hi * s.hi;
+        // The slope is 2 + 2s².
+        return linear.plus_low_product(square, s.hi.mad(ATANH.at(square, level), linear.lo));
+    }
+    let (square, two_thirds) = (s * s, TWO_THIRDS.pair());
+    let rest = ATANH_QUINTIC.at(square.hi, level);
+    let factor = Pair::mad(square.hi, rest, two_thirds.hi).plus_low(square.lo.mad(rest, two_thirds.lo));
+    linear.plus_smaller(square * s * factor)
 }
 
 /// Whether a polynomial in f is short and accurate enough to spare the division.

@@ -19,9 +19,9 @@ pub fn by_format<F: Float, T>(float: T, double: T) -> T {
     if F::WIDTH == 64 { double } else { float }
 }
 
-/// Whether tables of 32 floats or 16 doubles are as cheap as arithmetic.
+/// Whether tables of 32 floats or 16 doubles are as cheap as arithmetic, and exponents as easy to work with.
 pub fn has_tables() -> bool {
-    profile().cheap_table_bytes >= 128
+    profile().cheap_table_bytes >= 128 && profile().exponent_instructions
 }
 
 /// Whether |x| < limit, which is false for a NaN. The limit may be cut to its upper 21 bits.
