@@ -16,7 +16,7 @@ pub enum Accuracy {
 
 impl Accuracy {
     /// Every level.
-    pub const ALL: [Self; 2] = [Self::Fast, Self::Precise];
+    pub const ALL: [Self; 3] = [Self::Fast, Self::Precise, Self::Exact];
 
     /// The name on the command line.
     pub const fn name(self) -> &'static str {
