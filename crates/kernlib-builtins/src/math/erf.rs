@@ -1,11 +1,11 @@
 //! The error function and its complement.
 
-use super::exp::{Exponential, Reduced, exp2_normal};
-use super::fitted::{erf::*, erf_table::*, exp::EXP};
+use super::exp::{Exponential, exp2_normal};
+use super::fitted::{constants::LN_2, erf::*, erf_table::*, exp::EXP};
 use super::kit::*;
 use crate::{Accuracy, Builtin, Limit, floats};
 use kernlib_ir::{Estimate, trace::*};
-use std::ops::Range;
+use std::{f64::consts::LOG2_E, ops::Range};
 
 pub fn builtins() -> Vec<Builtin> {
     let limit = Limit::Ulp([4.0, 16.0, 16.0]);
@@ -89,31 +89,31 @@ fn erf_by_decay<F: Float>(a: Val<F>) -> Val<F> {
     (-power * r).mad(EXP2M1.at(r, Accuracy::Fast), 1.0 - power)
 }
 
-/// By Laplace's continued fraction, erfc a = e^z / (a + ½/(a + 1/(a + …))), where z = −a² − ln √π. A fitted quotient
-/// stands in for all but its first terms, which damp the quotient's rounding errors.
+/// By Laplace's continued fraction, erfc a = (e^−a² / √π) / (a + ½/(a + 1/(a + …))). A fitted quotient stands in for all
+/// but its first terms, which damp the quotient's rounding errors.
 fn erfc<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     let a = magnitude_limited_to(x, by_format::<F, _>(ERFC_VANISHES[0], ERFC_VANISHES[1]));
-    let [log_root_pi, log_root_pi_rest] = short_pair::<F>(LN_ROOT_PI);
-    let z = Pair::mad(-a, a, -log_root_pi).plus_low(Val::new(-log_root_pi_rest));
     // Without fusing, single words lose too much for any level.
-    let upper_tail = if level == Accuracy::Fast && profile().fma { fast_tail(a, z) } else { precise_tail(a, z) };
+    let upper_tail = if level == Accuracy::Fast && profile().fma { fast_tail(a) } else { precise_tail(a) };
     x.sign_bit().select(2.0 - upper_tail, upper_tail)
 }
 
-/// e^z / (a + p/q).
-fn fast_tail<F: Float>(a: Val<F>, z: Pair<F>) -> Val<F> {
+/// e^−a² / (√π·a + p/q), where −a² = k·ln 2 + r.
+fn fast_tail<F: Float>(a: Val<F>) -> Val<F> {
     let (p, q) = (ERFC_NUMERATOR.coefficients::<F>(Accuracy::Fast), ERFC_DENOMINATOR.at(a, Accuracy::Fast));
-    let fraction = quotient(q, a.mad(q + polynomial(a, &p[1..]), p[0]));
-    let Reduced { k, r } = Reduced::of(z.hi);
-    let r = r.hi + z.lo;
+    let fraction = quotient(q, a.mad(q.mad(ROOT_PI.nearest(), polynomial(a, &p[1..])), p[0]));
+    let (k, [ln_2, ln_2_rest]) = (Rounded::product(a * a, -LOG2_E, 0), short_pair::<F>(LN_2));
+    let r = k.value.mad(-ln_2_rest, a.fma(-a, k.value * -ln_2));
     k.scale_down(fraction.mad(r * EXP.at(r, Accuracy::Precise), fraction))
 }
 
-/// e^z / (a + ½/v), where v = √π/2 + a + a·p/q.
-fn precise_tail<F: Float>(a: Val<F>, z: Pair<F>) -> Val<F> {
+/// e^z / (a + ½/v), where z = −a² − ln √π and v = √π/2 + a + a·p/q.
+fn precise_tail<F: Float>(a: Val<F>) -> Val<F> {
+    let [log_root_pi, log_root_pi_rest] = short_pair::<F>(LN_ROOT_PI);
+    let z = Pair::mad(-a, a, -log_root_pi).plus_low(Val::new(-log_root_pi_rest));
     let [p, q] = [ERFC_NUMERATOR, ERFC_DENOMINATOR].map(|fit| fit.at(a, Accuracy::Precise));
-    let (slope, [at_zero, at_zero_rest]) = (rough_quotient(p, q), short_pair::<F>(HALF_ROOT_PI));
-    let v = a.mad(slope, a + HALF_ROOT_PI.nearest());
+    let (slope, [at_zero, at_zero_rest]) = (rough_quotient(p, q), short_pair::<F>(ROOT_PI.shifted(-1)));
+    let v = a.mad(slope, a + ROOT_PI.shifted(-1).nearest());
     let v = Pair::new(v, cancel(a, slope, at_zero - v + a) + at_zero_rest);
     let fraction = v / Pair::mad(a, v.hi, 0.5).plus_low_product(a, v.lo);
     let Exponential { k, significand, unrounded } = Exponential::of(z, Accuracy::Precise);
@@ -121,7 +121,7 @@ fn precise_tail<F: Float>(a: Val<F>, z: Pair<F>) -> Val<F> {
     k.scale_down(product_plus_small(fraction.hi, unrounded.hi, lesser))
 }
 
-/// A constant below 1 in two pieces. The first is so short that its difference from any number here is exact.
+/// A constant below 1 in two pieces. The first is so short that its multiples and differences here are exact.
 fn short_pair<F: Float>(constant: Constant) -> [f64; 2] {
-    constant.pieces([by_format::<F, _>(17, 43), F::FRACTION_BITS + 1])
+    constant.pieces([by_format::<F, _>(16, 42), F::FRACTION_BITS + 1])
 }
