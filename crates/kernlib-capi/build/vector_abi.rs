@@ -56,6 +56,7 @@ pub fn definitions(entry: &Entry) -> String {
     let svml_suffix = match entry.level {
         Accuracy::Fast => "",
         Accuracy::Precise => "_ha",
+        Accuracy::Exact => return String::new(),
     };
     let (type_suffix, float_bits) = if entry.format == Format::Double { ("", 64) } else { ("f", 32) };
     let args = entry.function.param_names().join(", ");

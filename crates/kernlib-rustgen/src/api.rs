@@ -2,7 +2,7 @@
 
 use crate::body::{self, Width, tuple};
 use crate::example::example;
-use crate::function::float;
+use crate::function::{LEVELS, float};
 use crate::items::Items;
 use crate::{Entry, Error, Function, NamedProfile, Slot, entries};
 use kernlib_builtins::Accuracy;
@@ -28,7 +28,7 @@ pub fn source(functions: &[Function], profiles: &[&NamedProfile]) -> Result<Stri
     source +=
         &format!("/// The math functions.\nimpl<T: Float, S: Isa> Vector<T, S> {{\n{}}}\n", each(|form| form.method()));
 
-    for level in Accuracy::ALL {
+    for level in LEVELS {
         let on_slices = |function| Form { function, level: Function::level_for(function, level) }.on_slices(level);
         let on_slices = functions.iter().map(on_slices).collect::<Result<String, _>>()?;
         source += &format!("pub mod {} {{\nuse super::*;\n{on_slices}}}\n", level.name());
@@ -39,7 +39,8 @@ pub fn source(functions: &[Function], profiles: &[&NamedProfile]) -> Result<Stri
 }
 
 fn row(entry: &Entry) -> String {
-    let (kernel, name, level) = (entry.function.method(entry.level), entry.function.name(), entry.level.name());
+    let kernel = entry.function.method(entry.function.level_at(entry.format, entry.level));
+    let (name, level) = (entry.function.name(), entry.level.name());
     format!("Function::new::<{kernel}_kernel::Marker, {}>({name:?}, {level:?}),\n", entry.float())
 }
 
@@ -114,6 +115,7 @@ pub struct Marker;
 impl<T: Float> Kernel<T> for {name}_kernel::Marker {{
 const INPUTS: &[usize] = &[{}];
 const OUTPUTS: &[usize] = &[{}];
+const WORKS_IN_DOUBLE: bool = {} || size_of::<T>() == size_of::<f64>();
 #[inline(always)]
 unsafe fn step<S: Isa>(isa: S, from: Inputs, to: Outputs, index: usize) {{
 // SAFETY: the caller vouches for the columns.
@@ -123,6 +125,7 @@ unsafe {{ let {} = <T::Math<S> as Math<T>>::{name}(isa, {reads}); {writes} }}
 ",
             sizes(&self.function.params),
             sizes(&self.function.results),
+            self.level == Accuracy::Exact,
             tuple(self.results().map(|(name, _)| name.to_owned())),
             name = self.name(),
         )

@@ -2,7 +2,9 @@
 
 use crate::{Error, SELECTION};
 use kernlib_builtins::{Accuracy, Bound, Builtin, Definition, Limit};
-use kernlib_ir::{Format, Primitive};
+use kernlib_ir::{Format, Primitive, Profile};
+
+pub(crate) const LEVELS: [Accuracy; 3] = [Accuracy::Fast, Accuracy::Precise, Accuracy::Exact];
 
 /// The type of a parameter or a result, given the float type of the function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,14 +71,25 @@ impl Function {
         &self.builtin.name
     }
 
-    /// The level whose code serves for `level`: a function that is exact anyway has only `precise`.
+    /// The level whose code serves for `level` at `format`. It is `precise` for a function that has only one form, and
+    /// in place of an `exact` form that is lacking.
+    pub fn level_at(&self, format: Format, level: Accuracy) -> Accuracy {
+        match self.builtin.limit.opencl(format) {
+            _ if !matches!(self.builtin.limit, Limit::Ulp(_)) => Accuracy::Precise,
+            Bound::Exact => Accuracy::Precise,
+            _ => self.builtin.level(self.definition(format), Profile::IEEE, level),
+        }
+    }
+
+    /// `level` if either format has code of its own for it, and otherwise `precise`.
     pub fn level_for(&self, level: Accuracy) -> Accuracy {
-        if matches!(self.builtin.limit, Limit::Ulp(_)) { level } else { Accuracy::Precise }
+        let is_own = Self::FORMATS.iter().any(|&format| self.level_at(format, level) == level);
+        if is_own { level } else { Accuracy::Precise }
     }
 
     /// The levels that have code of their own.
     pub fn levels(&self) -> impl Iterator<Item = Accuracy> {
-        Accuracy::ALL.into_iter().filter(|&level| self.level_for(level) == level)
+        LEVELS.into_iter().filter(|&level| self.level_for(level) == level)
     }
 
     /// The name of the method of `Vector` that computes it at `level`.
@@ -104,7 +117,7 @@ impl Function {
 
     /// Its error bound in words, such as `at most 1 ULP`.
     pub fn error(&self, format: Format, level: Accuracy) -> String {
-        match self.builtin.limit.bound(format, level) {
+        match self.builtin.limit.bound(format, self.level_at(format, level)) {
             Bound::Exact => "exact or correctly rounded".to_owned(),
             Bound::Ulp(ulp) => format!("at most {ulp} ULP"),
             Bound::None => "no bound".to_owned(),
@@ -143,7 +156,7 @@ pub(crate) fn float(format: Format) -> &'static str {
 
 /// Each of `functions` at every level and type.
 pub fn entries(functions: &[Function]) -> Vec<Entry<'_>> {
-    let levels = functions.iter().flat_map(|function| Accuracy::ALL.map(|level| (function, level)));
+    let levels = functions.iter().flat_map(|function| LEVELS.map(|level| (function, level)));
     let all = levels.flat_map(|(function, level)| Function::FORMATS.map(|format| (function, level, format)));
     all.enumerate().map(|(index, (function, level, format))| Entry { index, function, level, format }).collect()
 }

@@ -23,6 +23,8 @@ pub trait Kernel<T: Float>: Sized {
     const INPUTS: &[usize];
     /// The bytes in an element of each output.
     const OUTPUTS: &[usize];
+    /// Whether its arithmetic is on `f64`, of which a vector takes two registers.
+    const WORKS_IN_DOUBLE: bool;
 
     /// Computes the vector at `index`.
     ///
@@ -39,7 +41,8 @@ pub trait Kernel<T: Float>: Sized {
 
 simd! {
     dispatch fn steps<S: Isa, T: Float, K: Kernel<T>>(isa: S, pass: &Pass) {
-        if const { size_of::<T>() == size_of::<f32>() && S::LANES >= 8 } {
+        // Two registers at a time hide much of the latency. SSE4.2 and the fallback are spared the compile time.
+        if const { !K::WORKS_IN_DOUBLE && S::LANES >= 8 } {
             steps_of::<_, T, K>(isa.twice(), pass);
         } else {
             steps_of::<_, T, K>(isa, pass);

@@ -16,10 +16,11 @@
 //!
 //! | level | error, on every input | slices | vectors |
 //! | --- | --- | --- | --- |
+//! | [`exact`] | correctly rounded, for one `f32` argument | `kernlib::exact::exp` | `x.exp_exact()` |
 //! | [`precise`] | 1 ULP | `kernlib::exp` | `x.exp()` |
 //! | [`fast`] | 4 ULP, or OpenCL's limit where that is lower | `kernlib::fast::exp` | `x.exp_fast()` |
 //!
-//! Both get infinities, NaN, signed zeros and subnormals right, and reduce huge angles in full. An element's result
+//! All get infinities, NaN, signed zeros and subnormals right, and reduce huge angles in full. An element's result
 //! depends neither on its neighbours nor on its place, but its last bits may differ between instruction sets. SSE4.2
 //! and the portable fallback lack fused multiply-add: they meet OpenCL's limits, and come as near to the level as they
 //! can. The functions assume the default rounding mode, and that subnormals are not flushed.
@@ -56,6 +57,12 @@ pub use mask::Mask;
 pub use precise::*;
 pub use slices::LengthMismatch;
 pub use vector::{Operand, Vector};
+
+pub mod exact {
+    //! The math functions on slices, correctly rounded for one `f32` argument, and so the same on every machine. For
+    //! `f64` and for two arguments they are those of [`precise`](crate::precise); each states its bound.
+    pub use crate::math::exact::*;
+}
 
 pub mod fast {
     //! The math functions on slices, within 4 ULP.

@@ -1,9 +1,9 @@
 //! Prices `count` options, by the example as it stands and by the same formula with SVML's `log`, `exp` and `erf`.
 
+#![cfg(target_arch = "x86_64")]
 #![allow(improper_ctypes_definitions, reason = "the System V ABI defines how vector registers are passed")]
 
 #[allow(dead_code, reason = "its `main`")]
-#[path = "../../../../crates/kernlib/examples/black_scholes.rs"]
 mod example;
 
 use example::Market;

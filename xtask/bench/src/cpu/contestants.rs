@@ -63,18 +63,21 @@ impl Libraries {
         })
     }
 
-    /// Our function on slices, and through the vector ABI.
-    pub fn ours<T>(&self, function: &Function, level: Accuracy) -> Result<[Contestant; 2]> {
+    /// Our function on slices.
+    pub fn on_slices<T>(&self, function: &Function, level: Accuracy) -> Result<Contestant> {
         let names = Names::new::<T>(function, self.isa);
-        let (infix, vector_symbols) = match level {
-            Accuracy::Fast => ("_fast", vec![names.libmvec(), names.svml("")]),
-            Accuracy::Precise => ("", vec![names.svml("_ha")]),
-        };
+        let infix = if level == Accuracy::Precise { String::new() } else { format!("_{}", level.name()) };
         let symbol = format!("kernlib_{}{infix}_{}", function.name, names.float);
-        let on_slices = names.find(&self.ours, "kernlib slices", &symbol, None, false);
-        let on_registers =
-            vector_symbols.iter().find_map(|symbol| names.find(&self.ours, "kernlib ABI", symbol, None, true));
-        on_slices.zip(on_registers).map(Into::into).with_context(|| format!("our library lacks {symbol}"))
+        names.find(&self.ours, "kernlib", &symbol, None, false).with_context(|| format!("our library lacks {symbol}"))
+    }
+
+    /// Our function through the vector ABI.
+    pub fn on_registers<T>(&self, function: &Function, level: Accuracy) -> Result<Contestant> {
+        let names = Names::new::<T>(function, self.isa);
+        let symbols =
+            if level == Accuracy::Fast { vec![names.libmvec(), names.svml("")] } else { vec![names.svml("_ha")] };
+        let found = symbols.iter().find_map(|symbol| names.find(&self.ours, "kernlib", symbol, None, true));
+        found.with_context(|| format!("our library lacks {symbols:?}"))
     }
 
     /// Every peer that has the function. The first is SVML's most accurate form.

@@ -105,7 +105,8 @@ impl Race<'_> {
         };
         let errors: Vec<f64> = all.iter().filter_map(|peer| peer.stated_ulp.or_else(|| measured(peer))).collect();
         for (level, _) in LEVELS {
-            all.extend(self.libraries.ours::<T>(function, level)?);
+            all.push(self.libraries.on_slices::<T>(function, level)?);
+            all.push(self.libraries.on_registers::<T>(function, level)?);
         }
 
         let mut out = Array([T::default(); ARRAY_LEN]);

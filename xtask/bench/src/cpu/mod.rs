@@ -4,6 +4,7 @@
 
 mod black_scholes;
 mod contestants;
+mod exact;
 mod measure;
 mod prepare;
 
@@ -98,6 +99,7 @@ impl Args {
             let race = measure::Race { libraries: &libraries, rounds: self.rounds, verbose: self.verbose };
             tables.extend(race.tables::<f32>(&functions)?);
             tables.extend(race.tables::<f64>(&functions)?);
+            tables.extend(exact::tables(&functions, &libraries, self.rounds)?);
             if with_formula {
                 formula_rows.push(black_scholes::race(folder, &libraries, self.rounds)?);
             }

@@ -26,19 +26,18 @@ pub fn prepare(functions: &[&Function], with_formula: bool, folder: &Path) -> Re
     let target = folder.join("build");
     let mut selection: Vec<&str> = functions.iter().map(|function| function.name).collect();
     selection.extend(black_scholes::FUNCTIONS.into_iter().filter(|_| with_formula));
-    let build = |manifest: &str, library: &str, name: &str| {
-        run(Command::new(env!("CARGO"))
-            .args(["build", "--release", "--lib", "--manifest-path", manifest, "--target-dir"])
-            .arg(&target)
-            .env("KERNLIB_FUNCTIONS", selection.join(",")))?;
-        let built = target.join("release").join(library);
-        ISAS.iter().try_for_each(|isa| gather(folder, &built, &format!("{name}-{}.so", isa.ours)))
-    };
-    build("crates/kernlib-capi/Cargo.toml", "libkernlib_c.so", "kernlib")?;
-    if with_formula {
-        build("xtask/bench/black-scholes/Cargo.toml", "libblack_scholes.so", black_scholes::NAME)?;
+    let mut libraries = vec![("kernlib-capi", "libkernlib_c.so", "kernlib")];
+    libraries.extend(with_formula.then_some(("black-scholes", "libblack_scholes.so", black_scholes::NAME)));
+    run(Command::new(env!("CARGO"))
+        .args(["build", "--release", "--lib", "--target-dir"])
+        .arg(&target)
+        .args(libraries.iter().flat_map(|&(package, ..)| ["--package", package]))
+        .env("KERNLIB_FUNCTIONS", selection.join(",")))?;
+    for (_, file, name) in libraries {
+        for isa in &ISAS {
+            gather(folder, &target.join("release").join(file), &format!("{name}-{}.so", isa.ours))?;
+        }
     }
-
     Ok(())
 }
 

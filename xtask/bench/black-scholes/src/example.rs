@@ -1,0 +1,1 @@
+../../../../crates/kernlib/examples/black_scholes.rs
