@@ -285,7 +285,7 @@ impl<'a> Writer<'a> {
             signature(&format!(", lanes: {}", lanes.shape), &captured, &yields),
             tuple(texts(&yields)),
         );
-        let function = self.items.intern("#[inline(always)]\nfn", &format!("{}_rare", self.stem), rest);
+        let function = self.items.intern("#[cold]\n#[inline(always)]\nfn", &format!("{}_rare", self.stem), rest);
 
         let args: String = captured.iter().map(|&(value, _)| format!(", {}", self.operand(value).text)).collect();
         let lanes = self.bind(lanes);

@@ -49,7 +49,7 @@ impl Writer<'_> {
             Shl => return Some(self.shift("shl", x, y, in_range)),
             SShr => return Some(self.shift("sshr", x, y, in_range)),
             UShr => return Some(self.shift("ushr", x, y, in_range)),
-            FMin => return Some(self.extreme("fmin", x, y)),
+            FMin => return Some(self.symmetric_clamp(x, y).unwrap_or_else(|| self.extreme("fmin", x, y))),
             FMax => return Some(self.extreme("fmax", x, y)),
             Xor if self.bits(x) == 1 && self.values.bits(y) == Some(1) => return Some(self.operand(x).not()),
             FRem => return None,
@@ -97,6 +97,13 @@ impl Writer<'_> {
             Some(args) => self.call(&format!("{name}_number"), &args),
             None => self.call(name, &[x, y]),
         }
+    }
+
+    /// `fmin(raised, limit)` as one operation, if `raised` is `fmax(x, -limit)` and the limit is a positive constant.
+    fn symmetric_clamp(&mut self, raised: Value, limit: Value) -> Option<Expr> {
+        let inner = self.definitions.get(&raised).filter(|inst| inst.op == Op::Binary(Binary::FMax))?;
+        let (x, low, high) = (inner.args[0], self.float_constant(inner.args[1])?, self.float_constant(limit)?);
+        (high > 0.0 && low == -high).then(|| self.call("limit_magnitude", &[x, limit]))
     }
 
     /// A choice between the operands of the `<` or `>` that decides it is one instruction.

@@ -14,6 +14,7 @@ pub struct Zmm32(__m512i);
 #[repr(transparent)]
 pub struct Zmm64(__m512i);
 
+const LESSER_MAGNITUDE_WITH_FIRST_SIGN: i32 = 0b00_10;
 const DOWN: i32 = _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC;
 const UP: i32 = _MM_FROUND_TO_POS_INF | _MM_FROUND_NO_EXC;
 const TOWARD_ZERO: i32 = _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC;
@@ -70,6 +71,7 @@ impl Register for Zmm32 {
         sqrt(x) = _mm512_sqrt_ps(x);
         lesser(x, y) = _mm512_min_ps(x, y);
         greater(x, y) = _mm512_max_ps(x, y);
+        limit_magnitude(x, limit) = _mm512_range_ps::<LESSER_MAGNITUDE_WITH_FIRST_SIGN>(x, limit);
         floor(x) = _mm512_roundscale_ps::<DOWN>(x);
         ceil(x) = _mm512_roundscale_ps::<UP>(x);
         trunc(x) = _mm512_roundscale_ps::<TOWARD_ZERO>(x);
@@ -157,6 +159,7 @@ impl Register for Zmm64 {
         sqrt(x) = _mm512_sqrt_pd(x);
         lesser(x, y) = _mm512_min_pd(x, y);
         greater(x, y) = _mm512_max_pd(x, y);
+        limit_magnitude(x, limit) = _mm512_range_pd::<LESSER_MAGNITUDE_WITH_FIRST_SIGN>(x, limit);
         floor(x) = _mm512_roundscale_pd::<DOWN>(x);
         ceil(x) = _mm512_roundscale_pd::<UP>(x);
         trunc(x) = _mm512_roundscale_pd::<TOWARD_ZERO>(x);
