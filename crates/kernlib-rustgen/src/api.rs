@@ -2,7 +2,7 @@
 
 use crate::body::{self, Width, tuple};
 use crate::example::example;
-use crate::function::{LEVELS, float};
+use crate::function::float;
 use crate::items::Items;
 use crate::{Entry, Error, Function, NamedProfile, Slot, entries};
 use kernlib_builtins::Accuracy;
@@ -28,7 +28,7 @@ pub fn source(functions: &[Function], profiles: &[&NamedProfile]) -> Result<Stri
     source +=
         &format!("/// The math functions.\nimpl<T: Float, S: Isa> Vector<T, S> {{\n{}}}\n", each(|form| form.method()));
 
-    for level in LEVELS {
+    for level in Accuracy::ALL {
         let on_slices = |function| Form { function, level: Function::level_for(function, level) }.on_slices(level);
         let on_slices = functions.iter().map(on_slices).collect::<Result<String, _>>()?;
         source += &format!("pub mod {} {{\nuse super::*;\n{on_slices}}}\n", level.name());

@@ -4,8 +4,6 @@ use crate::{Error, SELECTION};
 use kernlib_builtins::{Accuracy, Bound, Builtin, Definition, Limit};
 use kernlib_ir::{Format, Primitive, Profile};
 
-pub(crate) const LEVELS: [Accuracy; 3] = [Accuracy::Fast, Accuracy::Precise, Accuracy::Exact];
-
 /// The type of a parameter or a result, given the float type of the function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Slot {
@@ -89,7 +87,7 @@ impl Function {
 
     /// The levels that have code of their own.
     pub fn levels(&self) -> impl Iterator<Item = Accuracy> {
-        LEVELS.into_iter().filter(|&level| self.level_for(level) == level)
+        Accuracy::ALL.into_iter().filter(|&level| self.level_for(level) == level)
     }
 
     /// The name of the method of `Vector` that computes it at `level`.
@@ -156,7 +154,7 @@ pub(crate) fn float(format: Format) -> &'static str {
 
 /// Each of `functions` at every level and type.
 pub fn entries(functions: &[Function]) -> Vec<Entry<'_>> {
-    let levels = functions.iter().flat_map(|function| LEVELS.map(|level| (function, level)));
+    let levels = functions.iter().flat_map(|function| Accuracy::ALL.map(|level| (function, level)));
     let all = levels.flat_map(|(function, level)| Function::FORMATS.map(|format| (function, level, format)));
     all.enumerate().map(|(index, (function, level, format))| Entry { index, function, level, format }).collect()
 }
