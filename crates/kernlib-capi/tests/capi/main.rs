@@ -107,12 +107,16 @@ fn the_library_has_all_216_names_of_libmvec() {
 }
 
 #[test]
-fn plain_loops_vectorised_by_gcc_call_every_name_of_libmvec_and_get_right_results() {
+fn plain_loops_vectorised_by_gcc_call_the_names_of_libmvec_and_get_right_results() {
     let installed = Installed::new();
     for processor in Processor::all_here() {
         let program = installed.build("gcc", &format!("{} {GCC_VECTORISES}", processor.flags()), "plain_loops.c", 4);
         let mut expected = names_of_libmvec();
         expected.retain(|name| name.starts_with(&format!("_ZGV{}", processor.letter)));
+        // With AVX alone gcc does not make eight pointers at once, and takes the narrower form of this one.
+        if expected.remove("_ZGVcN8vvv_sincosf") {
+            expected.insert("_ZGVbN4vvv_sincosf".to_owned());
+        }
         assert_eq!(installed.run(&mut Command::new(program)), expected);
     }
 }

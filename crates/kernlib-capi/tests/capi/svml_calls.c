@@ -20,15 +20,16 @@ typedef double doubles __attribute__((vector_size(8 * DOUBLES), aligned(8)));
 
 FUNCTIONS(UNARY, BINARY)
 
-/* Swift's convention returns two vectors in two registers, as SVML's does. */
+/* The cosines come back in the second vector register, where no C declaration can put them. */
 #define SINCOS(name, type, lanes) \
-    struct name { type##s sine, cosine; }; \
-    __attribute__((swiftcall)) struct name svml_##name(type##s) SYMBOL(name, lanes, FORM); \
+    type##s svml_##name(type##s) SYMBOL(name, lanes, FORM); \
     LOOP(name, type) { \
         for (int i = 0; i < COUNT; i += lanes) { \
-            struct name both = svml_##name(AT(x, type)); \
-            AT(out, type) = both.sine; \
-            AT(second, type) = both.cosine; \
+            register type##s sine __asm__("xmm0") = svml_##name(AT(x, type)); \
+            register type##s cosine __asm__("xmm1"); \
+            __asm__ volatile("" : "+v"(sine), "=v"(cosine)); \
+            AT(out, type) = sine; \
+            AT(second, type) = cosine; \
         } \
     }
 

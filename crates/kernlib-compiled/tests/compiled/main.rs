@@ -111,7 +111,7 @@ fn the_generated_code_gives_the_interpreters_bits() {
         let mut rows = subject.rows(500);
         // Of two zeros, a minimum or maximum may be either.
         let is_zero = |&bits: &u64| subject.entry.format.decode(bits) == 0.0;
-        rows.retain(|row| row.len() == 1 || !subject.compiled.name.contains('m') || !row.iter().all(is_zero));
+        rows.retain(|row| !(["fmin", "fmax", "minmag", "maxmag"].contains(&subject.compiled.name) && row.iter().all(is_zero)));
         let columns: Vec<Vec<u64>> =
             (0..tree.params.len()).map(|arg| rows.iter().map(|row| row[arg]).collect()).collect();
         let columns: Vec<&[u64]> = columns.iter().map(Vec::as_slice).collect();
