@@ -20,13 +20,21 @@ typedef double doubles __attribute__((vector_size(8 * DOUBLES), aligned(8)));
 
 FUNCTIONS(UNARY, BINARY)
 
+#if FLOATS == 4
+#define REGISTER "xmm"
+#elif FLOATS == 8
+#define REGISTER "ymm"
+#else
+#define REGISTER "zmm"
+#endif
+
 /* The cosines come back in the second vector register, where no C declaration can put them. */
 #define SINCOS(name, type, lanes) \
     type##s svml_##name(type##s) SYMBOL(name, lanes, FORM); \
     LOOP(name, type) { \
         for (int i = 0; i < COUNT; i += lanes) { \
-            register type##s sine __asm__("xmm0") = svml_##name(AT(x, type)); \
-            register type##s cosine __asm__("xmm1"); \
+            register type##s sine __asm__(REGISTER "0") = svml_##name(AT(x, type)); \
+            register type##s cosine __asm__(REGISTER "1"); \
             __asm__ volatile("" : "+v"(sine), "=v"(cosine)); \
             AT(out, type) = sine; \
             AT(second, type) = cosine; \
