@@ -1,7 +1,7 @@
 //! `kernlib list`.
 
 use kernlib_builtins::{Accuracy, Bound, Builtin, Chapter};
-use kernlib_ir::Primitive;
+use kernlib_ir::{Primitive, Profile};
 use kernlib_libclc::Target;
 use serde_json::{Map, Value, json};
 use std::io::{BufWriter, Write};
@@ -39,15 +39,15 @@ impl Args {
 fn describe((chapter, builtin): (Chapter, &Builtin)) -> Value {
     let mut entry = json!({"name": builtin.name, "chapter": format!("{chapter:?}"), "summary": builtin.summary});
     if chapter == Chapter::Math {
-        let types = Primitive::FLOATS.into_iter().filter(|&ty| builtin.at(ty).is_some());
-        entry["bounds"] = types.filter_map(|ty| Some((ty.name(), bounds(builtin, ty)?))).collect();
+        entry["bounds"] =
+            Primitive::FLOATS.into_iter().filter_map(|ty| Some((ty.name(), bounds(builtin, ty)?))).collect();
     }
     entry
 }
 
 fn bounds(builtin: &Builtin, ty: Primitive) -> Option<Map<String, Value>> {
-    let format = ty.format()?;
-    let ulp = |level| match builtin.limit.bound(format, level) {
+    let (format, definition) = (ty.format()?, builtin.at(ty)?);
+    let ulp = |level| match builtin.limit.bound(format, builtin.level(definition, Profile::IEEE, level)) {
         Bound::Exact => json!(0),
         Bound::Ulp(ulp) => json!(ulp),
         Bound::None => Value::Null,

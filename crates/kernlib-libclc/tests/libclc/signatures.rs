@@ -80,8 +80,10 @@ fn older_releases_find_what_they_mangle_differently() {
 #[test]
 fn nothing_that_is_documented_as_absent_is_defined() {
     for pattern in documented_as_absent() {
-        let exports = kernlib_builtins::catalogue();
-        assert_eq!(exports.map(|builtin| &builtin.name).find(|name| covers(&pattern, name)), None);
+        assert_eq!(
+            kernlib_builtins::catalogue().map(|builtin| &builtin.name).find(|name| covers(&pattern, name)),
+            None
+        );
     }
 }
 
