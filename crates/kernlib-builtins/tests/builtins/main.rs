@@ -6,6 +6,7 @@
 mod atomic;
 mod conversion;
 mod float;
+mod flushing;
 mod geometric;
 mod gpu;
 mod group;
