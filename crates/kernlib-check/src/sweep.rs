@@ -17,8 +17,8 @@ pub struct Sweep<'a> {
     subjects: &'a [Subject],
     plan: Plan,
     inputs: Inputs<'a>,
-    /// For each subject, the one whose results serve for it.
-    stand_ins: Vec<usize>,
+    /// For each subject, the first with its place and code, whose results serve for both.
+    twins: Vec<usize>,
 }
 
 /// How far a sweep has come. It can be saved, and the same sweep go on from it.
@@ -45,7 +45,7 @@ impl<'a> Sweep<'a> {
         let is_twin = |a: &Subject, b: &Subject| a.tree.is_some() && (&a.place, &a.tree) == (&b.place, &b.tree);
         let first_twin =
             |index: usize| subjects.iter().position(|other| is_twin(other, &subjects[index])).unwrap_or(index);
-        Self { case, subjects, plan, inputs, stand_ins: (0..subjects.len()).map(first_twin).collect() }
+        Self { case, subjects, plan, inputs, twins: (0..subjects.len()).map(first_twin).collect() }
     }
 
     /// Does the whole sweep.
@@ -149,7 +149,7 @@ impl<'a> Sweep<'a> {
     fn try_chunk(&self, scratch: &mut Scratch, known_errors: Vec<f64>) -> Result<Vec<Tally>> {
         let Scratch { args, rounded, got } = scratch;
         let len = args[0].len();
-        for (index, got) in got.iter_mut().enumerate().filter(|&(index, _)| self.stand_ins[index] == index) {
+        for (index, got) in got.iter_mut().enumerate().filter(|&(index, _)| self.twins[index] == index) {
             got.iter_mut().for_each(|column| column.resize(len));
             self.subjects[index].implementation.run(args, got)?;
         }
@@ -160,7 +160,7 @@ impl<'a> Sweep<'a> {
             self.case.reference.round_all(result, self.case.format, args, self.inputs.is_exhaustive(), rounded);
             let mut suspects = Vec::new();
             for (subject, count) in counts.iter().enumerate() {
-                let (got, suspect) = (&got[self.stand_ins[subject]][result], |index| suspects.push((index, subject)));
+                let (got, suspect) = (&got[self.twins[subject]][result], |index| suspects.push((index, subject)));
                 match self.harmless_steps(count.contract.bound, count.known_error) {
                     _ if got.ty().format().is_none() => screen::suspects(got, rounded, 0, suspect),
                     Some(steps) => screen::suspects(got, rounded, steps, suspect),
@@ -172,7 +172,7 @@ impl<'a> Sweep<'a> {
                 let index = same_input[0].0;
                 let Some(trial) = Trial::new(self.case, result, args, index) else { continue };
                 for &(_, subject) in same_input {
-                    counts[subject].add(&trial, got[self.stand_ins[subject]][result].get(index), self.plan.envelope);
+                    counts[subject].add(&trial, got[self.twins[subject]][result].get(index), self.plan.envelope);
                 }
             }
         }

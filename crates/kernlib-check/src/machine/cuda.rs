@@ -161,6 +161,10 @@ impl Machine for Cuda {
         cuda_target().profile
     }
 
+    fn runs_kernlib(&self) -> bool {
+        self.ptx.library.is_none()
+    }
+
     fn load(&self, call: Call, level: Accuracy) -> Result<Box<dyn Implementation>> {
         let name = self.ptx.kernel_name(call, level);
         let has_it = |program: &&Arc<Program>| program.kernels().iter().any(|kernel| kernel.name == name);
@@ -171,7 +175,7 @@ impl Machine for Cuda {
     }
 
     fn subjects(&self, case: &Case, levels: &[Accuracy]) -> Result<Vec<Subject>> {
-        if self.ptx.library.is_none() {
+        if self.runs_kernlib() {
             return own_subjects(self, case, levels);
         }
         let found = self.load(case.call(), Accuracy::Fast).ok();

@@ -103,6 +103,10 @@ impl Machine for Library {
         matches!(ty, Primitive::Float | Primitive::Double)
     }
 
+    fn runs_kernlib(&self) -> bool {
+        false
+    }
+
     fn load(&self, call: Call, _: Accuracy) -> Result<Box<dyn Implementation>> {
         let symbol = self.symbols(call).into_iter().next();
         Ok(Box::new(symbol.ok_or_else(|| Error::Lacks { machine: self.name(), what: format!("`{}`", call.name()) })?))

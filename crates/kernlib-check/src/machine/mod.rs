@@ -68,6 +68,11 @@ pub trait Machine {
     /// Makes a builtin ready to be called.
     fn load(&self, call: Call, level: Accuracy) -> Result<Box<dyn Implementation>>;
 
+    /// Whether the builtins that it runs are kernlib's. No others have levels.
+    fn runs_kernlib(&self) -> bool {
+        true
+    }
+
     /// Whether it computes in `ty`.
     fn has(&self, ty: Primitive) -> bool {
         ty != Primitive::Double || self.profile().fp64

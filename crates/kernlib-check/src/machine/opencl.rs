@@ -16,6 +16,10 @@ impl Machine for OpenCl {
         OpenCl::profile(self)
     }
 
+    fn runs_kernlib(&self) -> bool {
+        false
+    }
+
     fn load(&self, call: Call, level: Accuracy) -> Result<Box<dyn Implementation>> {
         let program = Device::load(self, &Source::opencl_c(call.kernel("each", call.name())), level)?;
         Ok(Box::new(Kernel { program: program.into(), name: call.kernel_name("each") }))

@@ -184,3 +184,6 @@ impl Formula {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

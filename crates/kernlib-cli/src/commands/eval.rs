@@ -33,15 +33,16 @@ impl Args {
         let args = self.numbers(call.definition).map_err(Usage)?;
         // A target's usual mode comes first.
         let Some(machine) = self.machines.open(&[call], &[self.accuracy])?.into_iter().next() else { return Ok(()) };
-        let level = call.level(machine.profile(), self.accuracy);
-        if level != self.accuracy {
-            let (name, ty, asked) = (call.name(), self.ty, self.accuracy.name());
-            eprintln!("note: {name} of {ty} has no {asked} form on {}, so this is {}", machine.name(), level.name());
-        }
+        let caveat = match call.level(machine.profile(), self.accuracy) {
+            _ if self.accuracy != Accuracy::Exact => String::new(),
+            _ if !machine.runs_kernlib() => format!("  (not exact: {} has no levels)", machine.name()),
+            Accuracy::Exact => String::new(),
+            level => format!("  ({}: there is no exact form)", level.name()),
+        };
         for result in machine.evaluate(call, self.accuracy, &args)? {
             match result.ty {
-                Primitive::Double => writeln!(out, "{result}  {:?}", result.to_f64())?,
-                Primitive::Half | Primitive::Float => writeln!(out, "{result}  {:?}", result.to_f64() as f32)?,
+                Primitive::Double => writeln!(out, "{result}  {:?}{caveat}", result.to_f64())?,
+                Primitive::Half | Primitive::Float => writeln!(out, "{result}  {:?}{caveat}", result.to_f64() as f32)?,
                 _ => writeln!(out, "{result}")?,
             }
         }

@@ -14,6 +14,15 @@ fn each_function_type_and_level_has_a_line() {
 }
 
 #[test]
+fn a_function_without_an_exact_form_is_reported_as_precise() {
+    let printed = stdout_of(&mut kernlib("check exp pow --type float,double --accuracy exact --samples 1000 --json"));
+    let reports: Vec<Value> = serde_json::from_str(&printed).unwrap();
+    let levels: Vec<&Value> = reports.iter().map(|report| &report["level"]).collect();
+    assert_eq!(levels, ["exact", "precise", "precise", "precise"]);
+    assert_eq!(reports[0]["bound"], 0.0);
+}
+
+#[test]
 fn a_broken_bound_is_a_failure_with_its_input() {
     let shop = Workshop::new().with("bad.c", "float fabsf(float x) { return x < 0 ? -x : x; }");
     stdout_of(tool("cc").current_dir(shop.path("")).args(["-shared", "-fPIC", "bad.c", "-o", "bad.so"]));

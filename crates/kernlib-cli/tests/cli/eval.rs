@@ -26,6 +26,15 @@ fn builtins_outside_math_take_integers_of_64_bits() {
 }
 
 #[test]
+fn a_function_without_an_exact_form_says_so() {
+    let printed = |args: &str| stdout_of(&mut kernlib(&format!("eval --accuracy exact {args}")));
+    assert_eq!(printed("log --type float 0x1.2f1fd6p+3"), "0x1.1fcbcep+1  2.2484071\n");
+    for args in ["pow --type float 2 0.5", "exp --type double 1", "exp --type float --target cedar-r600-- 1"] {
+        assert!(printed(args).contains("(precise: there is no exact form)"), "{args}");
+    }
+}
+
+#[test]
 fn a_mistake_is_named() {
     for (args, words) in [
         ("sinn --type float 1", &["sinn", "`sin`"][..]),

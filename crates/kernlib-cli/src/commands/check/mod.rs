@@ -21,7 +21,8 @@ pub struct Args {
     #[arg(value_name = "FUNCTION", value_parser = |name: &str| kernlib_builtins::find(name).map(|_| name.to_owned()))]
     functions: Vec<String>,
     /// The types [default: all]
-    #[arg(long = "type", value_name = "TYPE", value_parser = options::one_of(Primitive::FLOATS, Primitive::name), value_delimiter = ',')]
+    #[arg(long = "type", value_name = "TYPE", value_delimiter = ',')]
+    #[arg(value_parser = options::one_of(Primitive::FLOATS, Primitive::name))]
     types: Vec<Primitive>,
     /// The levels of accuracy [default: all; with --lib, OpenCL's limits]
     #[arg(long, value_name = "LEVEL", value_parser = options::accuracy(), value_delimiter = ',')]
@@ -60,24 +61,51 @@ type Print<'a> = dyn FnMut(&Report) -> io::Result<()> + 'a;
 impl Args {
     pub fn run(self, out: &mut dyn Write) -> Result<()> {
         let mut print = |report: &Report| if self.json { Ok(()) } else { writeln!(out, "{report}") };
-        let reports = if self.merge.is_empty() { self.measure(&mut print)? } else { self.merge(&mut print)? };
-        if self.json && !reports.is_empty() {
-            writeln!(out, "{}", serde_json::to_string_pretty(&reports)?)?;
+        if !self.merge.is_empty() {
+            let reports = self.merge(&mut print)?;
+            self.conclude(&reports, out)?;
+            let partial = reports.iter().filter(|report| !report.is_whole()).count();
+            ensure!(partial == 0, "{partial} of {} checks lack a shard", reports.len());
+            return Ok(());
         }
-        if let Some(path) = self.plot.as_ref().filter(|_| !reports.is_empty()) {
-            files::write(path, kernlib_check::plot(&reports)?.as_bytes())?;
+        let cases = self.cases()?;
+        let calls: Vec<Call> = cases.iter().map(Case::call).collect();
+        let machines = self.machines.open(&calls, self.levels())?;
+        if machines.is_empty() {
+            return Ok(());
+        }
+        let reports = self.measure(&cases, &machines, &mut print)?;
+        let places = machines.iter().map(|machine| machine.name()).collect::<Vec<_>>().join(" with ");
+        let missed = self.functions.iter().find(|&name| reports.iter().all(|report| report.setup.function != *name));
+        if !reports.is_empty() {
+            self.conclude(&reports, out)?;
+        }
+        let what = missed.map_or("nothing".into(), |name| format!("no `{name}`"));
+        ensure!(missed.is_none() && !reports.is_empty(), "{places} has {what} that can be checked");
+        Ok(())
+    }
+
+    fn levels(&self) -> &[Accuracy] {
+        if self.accuracy.is_empty() { &Accuracy::ALL } else { &self.accuracy }
+    }
+
+    /// Writes what needs all `reports`, and fails if any does.
+    fn conclude(&self, reports: &[Report], out: &mut dyn Write) -> Result<()> {
+        if self.json {
+            writeln!(out, "{}", serde_json::to_string_pretty(reports)?)?;
+        }
+        if let Some(path) = &self.plot {
+            files::write(path, kernlib_check::plot(reports)?.as_bytes())?;
         }
         if reports.iter().any(|report| !report.setup.resolved) {
             eprintln!("note: errors of double are from the correctly rounded result, and so ±0.5 ULP; {WITH_MPFR}");
         }
-        let asked = |report: &Report| self.accuracy.iter().any(|level| level.name() == report.setup.level);
-        if self.accuracy.contains(&Accuracy::Exact) && !reports.iter().all(asked) {
+        let has_precise = reports.iter().any(|report| report.setup.level == Accuracy::Precise.name());
+        if has_precise && !self.levels().contains(&Accuracy::Precise) && self.merge.is_empty() {
             eprintln!("note: what has no exact form was checked at precise, and is shown as that");
         }
         let failed = reports.iter().filter(|report| !report.holds()).count();
         ensure!(failed == 0, "{failed} of {} checks failed", reports.len());
-        let partial = reports.iter().filter(|report| !report.is_whole()).count();
-        ensure!(self.merge.is_empty() || partial == 0, "{partial} of {} checks lack a shard", reports.len());
         Ok(())
     }
 
@@ -91,14 +119,7 @@ impl Args {
         Ok(reports)
     }
 
-    fn measure(&self, print: &mut Print) -> Result<Vec<Report>> {
-        let cases = self.cases()?;
-        let levels: Vec<Accuracy> = if self.accuracy.is_empty() { Accuracy::ALL.into() } else { self.accuracy.clone() };
-        let calls: Vec<Call> = cases.iter().map(Case::call).collect();
-        let machines = self.machines.open(&calls, &levels)?;
-        if machines.is_empty() {
-            return Ok(Vec::new());
-        }
+    fn measure(&self, cases: &[Case], machines: &[Box<dyn Machine>], print: &mut Print) -> Result<Vec<Report>> {
         let is_long = self.exhaustive || self.samples > Some(1_000_000) || self.checkpoint.is_some();
         let open = || Checkpoint::open(self.checkpoint.as_deref(), &format!("{self:?}"), &self.machines.files());
         let mut checkpoint = is_long.then(open).transpose()?;
@@ -110,7 +131,7 @@ impl Args {
                 bar.suspend(|| eprintln!("note: {} {} is left out; {WITH_MPFR}", case.name(), case.ty));
                 continue;
             }
-            let subjects = subjects(&machines, case, &levels)?;
+            let subjects = subjects(machines, case, self.levels())?;
             if !subjects.is_empty() {
                 bar.set_message(format!("[{number}/{}] {} {}", cases.len(), case.name(), case.ty));
                 let found = sweep(&Sweep::new(case, &subjects, self.plan(case)), checkpoint.as_mut(), &bar)?;
@@ -119,10 +140,6 @@ impl Args {
             }
         }
         checkpoint.into_iter().for_each(Checkpoint::finish);
-        let places: Vec<String> = machines.iter().map(|machine| machine.name()).collect();
-        let missed = self.functions.iter().find(|&name| reports.iter().all(|report| report.setup.function != *name));
-        let what = missed.map_or("nothing".into(), |name| format!("no `{name}`"));
-        ensure!(missed.is_none() && !reports.is_empty(), "{} has {what} that can be checked", places.join(" with "));
         Ok(reports)
     }
 
