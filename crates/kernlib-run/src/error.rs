@@ -12,7 +12,7 @@ pub enum Error {
     Read { path: PathBuf, source: io::Error },
     #[error("cannot write a temporary file")]
     Scratch(#[source] io::Error),
-    #[error("{} is no kernel: its name must end in .cl or .ptx", .0.display())]
+    #[error("{} is no kernel: its name must end in .cl, .spv or .ptx", .0.display())]
     UnknownEnding(PathBuf),
 
     #[error(
@@ -32,6 +32,14 @@ pub enum Error {
     Compile { name: String, log: String },
     #[error("{name} calls `{}`, which neither it nor the library defines", functions.join("`, `"))]
     Undefined { name: String, functions: Vec<String> },
+    #[error("cannot translate {name}")]
+    Spirv { name: String, source: kernlib_spirv::read::Error },
+    #[error("{name} has {has}-bit pointers, and the target has {needs}-bit ones")]
+    PointerWidth { name: String, has: u32, needs: u32 },
+    #[error(transparent)]
+    Builtin(#[from] kernlib_libclc::MismatchedBuiltin),
+    #[error(transparent)]
+    Bitcode(#[from] kernlib_llvm::bitcode::Error),
     #[error("{taker} does not take {language}")]
     WrongLanguage { taker: &'static str, language: &'static str },
 

@@ -23,6 +23,7 @@ mod opencl;
 mod ptx;
 mod signature;
 mod source;
+pub mod spirv;
 
 pub use compiler::*;
 pub use cuda::Gpu;
@@ -33,3 +34,4 @@ pub use kernlib_builtins::Accuracy;
 pub use opencl::OpenCl;
 pub use signature::*;
 pub use source::*;
+pub use spirv::Spirv;

@@ -25,6 +25,9 @@ pub struct Param {
     pub passing: Passing,
     /// The OpenCL C type of the value, or of what the pointer points to: `float4`, `void`, `struct body`.
     pub type_name: String,
+    /// Whether an integer of either sign will do, as SPIR-V does not tell them apart.
+    #[serde(default)]
+    pub is_signless: bool,
 }
 
 /// How an argument reaches a kernel.
@@ -41,6 +44,19 @@ pub enum Passing {
     Local,
     /// As an integer of either sign or, at 64 bits, a pointer to global memory. Other compilers' PTX does not say which.
     Untyped,
+}
+
+impl Passing {
+    /// By a kernel's metadata, whose address spaces are SPIR's on every target.
+    pub(crate) fn of(space: usize, type_name: &str) -> Self {
+        match space {
+            // An image is in global memory too, but is no pointer.
+            1 if type_name.ends_with('*') => Self::Global,
+            2 => Self::Constant,
+            3 => Self::Local,
+            _ => Self::Value,
+        }
+    }
 }
 
 /// A scalar or vector type.
@@ -82,12 +98,18 @@ impl Param {
         let plain = inside("_Atomic(", ")").or(inside("atomic_", "")).or(inside("signed ", "")).unwrap_or(pointee);
         let type_name =
             plain.replace("unsigned ", "u").replace(" __attribute__((ext_vector_type(", "").replace(")))", "");
-        Self { name: name.to_owned(), passing, type_name }
+        Self { name: name.to_owned(), passing, type_name, is_signless: false }
     }
 
     /// The type, unless it is a struct, an image or the like.
     pub fn numeric(&self) -> Option<Numeric> {
         Numeric::named(&self.type_name)
+    }
+
+    /// Whether its numbers may be of the type `scalar`.
+    pub fn accepts(&self, scalar: Primitive) -> bool {
+        self.numeric()
+            .is_some_and(|ty| ty.scalar == scalar || self.is_signless && ty.scalar.scalar() == scalar.scalar())
     }
 
     /// Whether it can point to an array.

@@ -1,6 +1,6 @@
 //! The forms in which kernels come.
 
-use crate::{Error, Result};
+use crate::{Error, Result, Spirv};
 use std::path::{Path, PathBuf};
 
 /// The code of one or more kernels.
@@ -10,6 +10,8 @@ pub enum Source {
     OpenClC(OpenClC),
     /// NVIDIA's PTX, from `kernlib compile` or any other compiler.
     Ptx(String),
+    /// SPIR-V.
+    Spirv(Spirv),
 }
 
 /// A program in OpenCL C.
@@ -36,6 +38,7 @@ impl Source {
         match path.extension().and_then(|ending| ending.to_str()) {
             Some("cl") => Ok(Self::OpenClC(OpenClC { text: text()?, path: Some(path.to_owned()), options: vec![] })),
             Some("ptx") => Ok(Self::Ptx(text()?)),
+            Some("spv") => Ok(Self::Spirv(Spirv { bytes: bytes()?, name: path.display().to_string() })),
             _ => Err(Error::UnknownEnding(path.to_owned())),
         }
     }
@@ -53,6 +56,7 @@ impl Source {
         let language = match self {
             Self::OpenClC(_) => "OpenCL C",
             Self::Ptx(_) => "PTX",
+            Self::Spirv(_) => "SPIR-V",
         };
         Error::WrongLanguage { taker, language }
     }

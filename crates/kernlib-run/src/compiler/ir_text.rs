@@ -17,13 +17,7 @@ pub fn signatures(ir: &str) -> Vec<Signature> {
         let names = attached("!kernel_arg_name").unwrap_or_default();
         let declared = attached("!kernel_arg_addr_space")?.into_iter().zip(attached("!kernel_arg_base_type")?);
         let params = declared.enumerate().map(|(index, (space, ty))| {
-            // The numbers are SPIR's on every target. An image is in global memory too, but is no pointer.
-            let passing = match space {
-                "1" if ty.ends_with('*') => Passing::Global,
-                "2" => Passing::Constant,
-                "3" => Passing::Local,
-                _ => Passing::Value,
-            };
+            let passing = Passing::of(space.parse().unwrap_or(0), ty);
             Param::new(&names.get(index).map_or(format!("arg{index}"), |name| name.to_string()), passing, ty)
         });
         let required = attached("!reqd_work_group_size");

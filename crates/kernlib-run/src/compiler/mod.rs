@@ -1,14 +1,14 @@
-//! Compiles OpenCL C with clang and a builtin library.
+//! Compiles OpenCL C or SPIR-V with clang and a builtin library.
 //!
 //! clang runs twice. The first run parses and links, and leaves unoptimised IR, which tells the kernels' signatures
-//! and any function that is missing. The second optimises it and generates code.
+//! and any function that is missing. The second optimises it and generates code. SPIR-V needs only the second.
 
 mod clang;
 mod ir_text;
 
 pub use clang::Clang;
 
-use crate::{Accuracy, Error, OpenClC, Result, Signature, Source, ptx};
+use crate::{Accuracy, Error, OpenClC, Result, Signature, Source, Spirv, ptx, spirv};
 use kernlib_libclc::{Family, Target};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -69,13 +69,15 @@ pub struct Compiler {
     clang: Clang,
     target: &'static Target,
     gpu: String,
+    /// That of the builtins for SPIR-V, which are linked without clang.
+    level: Accuracy,
     libraries: Vec<Box<dyn AsRef<Path> + Send + Sync>>,
 }
 
 impl Compiler {
     /// With kernlib's builtins at `level`. `gpu` is clang's name for the GPU: `sm_90`, `gfx900`.
     pub fn new(clang: Clang, target: &'static Target, gpu: Option<&str>, level: Accuracy) -> Result<Self> {
-        let mut compiler = Self::with_libraries(clang, target, gpu, [])?;
+        let mut compiler = Self { level, ..Self::with_libraries(clang, target, gpu, [])? };
         let library = target.library(level, compiler.clang.release())?;
         compiler.libraries.push(Box::new(scratch_file(&library)?));
         Ok(compiler)
@@ -96,12 +98,33 @@ impl Compiler {
             (_, Some(named_in_target)) => named_in_target,
         };
         let libraries = files.into_iter().map(|file| Box::new(file) as _).collect();
-        Ok(Self { clang, target, gpu: gpu.unwrap_or(usual_gpu).to_owned(), libraries })
+        Ok(Self { clang, target, gpu: gpu.unwrap_or(usual_gpu).to_owned(), level: Accuracy::Fast, libraries })
     }
 
     /// Compiles `source` with full optimisation.
     pub fn compile(&self, source: &Source, emit: Emit) -> Result<Compiled> {
-        let Source::OpenClC(program) = source else { return Err(source.refused_by("the compiler")) };
+        let (name, linked) = match source {
+            Source::OpenClC(program) => (program.name(), self.link_opencl_c(program)?),
+            Source::Spirv(program) => (program.name.clone(), self.link_spirv(program)?),
+            Source::Ptx(_) => return Err(source.refused_by("the compiler")),
+        };
+        let ir = scratch_file(&linked.code)?;
+        let form: &[&str] = match emit {
+            Emit::Assembly => &["-S"],
+            Emit::Object => &["-c"],
+            Emit::LlvmText => &["-S", "-emit-llvm"],
+            Emit::Bitcode => &["-c", "-emit-llvm"],
+        };
+        let (mut code, remarks) = self.clang.run(self.command().args(form).args(["-x", "ir"]).arg(ir.path()), &name)?;
+        self.check_gpu(&remarks)?;
+        if self.target.family == Family::Nvidia && emit == Emit::Assembly {
+            code = ptx::complete(&String::from_utf8_lossy(&code), &linked.kernels).into_bytes();
+        }
+        Ok(Compiled { code, ..linked })
+    }
+
+    /// Unoptimised IR, as text, with the builtins linked in.
+    fn link_opencl_c(&self, program: &OpenClC) -> Result<Compiled> {
         let name = program.name();
         let mut link = self.command();
         if self.target.family != Family::R600 {
@@ -113,10 +136,7 @@ impl Compiler {
             link.args(["-Xclang", "-mlink-builtin-bitcode", "-Xclang"]).arg(library.as_ref().as_ref());
         }
         let (ir, warnings) = parse(&self.clang, link, program)?;
-        // LLVM only remarks on a GPU that it does not know, and goes on without one.
-        if warnings.contains("is not a recognized processor") {
-            return Err(Error::UnknownGpu { gpu: self.gpu.clone(), target: self.target.name });
-        }
+        self.check_gpu(&warnings)?;
         let is_nvidia = self.target.family == Family::Nvidia;
         let has_printf = !is_nvidia || self.clang.release().major() >= 19;
         let mut functions = ir_text::undefined(&ir);
@@ -124,20 +144,30 @@ impl Compiler {
         if !functions.is_empty() {
             return Err(Error::Undefined { name, functions });
         }
-        let kernels = ir_text::signatures(&ir);
+        Ok(Compiled {
+            code: ir_text::inline_kernel_bodies(&ir).into_bytes(),
+            kernels: ir_text::signatures(&ir),
+            warnings,
+        })
+    }
 
-        let ir = scratch_file(ir_text::inline_kernel_bodies(&ir).as_bytes())?;
-        let form: &[&str] = match emit {
-            Emit::Assembly => &["-S"],
-            Emit::Object => &["-c"],
-            Emit::LlvmText => &["-S", "-emit-llvm"],
-            Emit::Bitcode => &["-c", "-emit-llvm"],
-        };
-        let (mut code, _) = self.clang.run(self.command().args(form).args(["-x", "ir"]).arg(ir.path()), &name)?;
-        if is_nvidia && emit == Emit::Assembly {
-            code = ptx::complete(&String::from_utf8_lossy(&code), &kernels).into_bytes();
+    /// Unoptimised bitcode, with the builtins linked in.
+    fn link_spirv(&self, program: &Spirv) -> Result<Compiled> {
+        let module = program.link(self.target.platform(), self.level)?;
+        let kernels = spirv::signatures(&module);
+        Ok(Compiled {
+            code: self.target.destination(self.clang.release()).write(module)?,
+            kernels,
+            warnings: String::new(),
+        })
+    }
+
+    /// LLVM only remarks on a GPU that it does not know, and goes on without one.
+    fn check_gpu(&self, remarks: &str) -> Result<()> {
+        if remarks.contains("is not a recognized processor") {
+            return Err(Error::UnknownGpu { gpu: self.gpu.clone(), target: self.target.name });
         }
-        Ok(Compiled { code, kernels, warnings })
+        Ok(())
     }
 
     /// The PTX of `source`, for an NVIDIA target.

@@ -143,9 +143,12 @@ fn element(param: &Param) -> Option<Numeric> {
 fn value(text: &str, param: &Param) -> Result<Vec<u8>> {
     let ty = param.numeric().ok_or_else(|| param.expected("a value that cannot be written as numbers"))?;
     let lane = |text: &str| {
-        let signed = Primitive::INTEGERS.into_iter().find(|it| it.is_signed() && it.bits() == ty.scalar.bits());
-        let is_signed = param.passing == Passing::Untyped && text.starts_with('-');
-        let number = Number::parse(text, signed.filter(|_| is_signed).unwrap_or(ty.scalar));
+        let suits_text = |it: &Primitive| it.is_signed() == text.starts_with('-') && it.scalar() == ty.scalar.scalar();
+        let either = Primitive::INTEGERS.into_iter().find(suits_text);
+        let number = Number::parse(
+            text,
+            either.filter(|_| param.passing == Passing::Untyped || param.is_signless).unwrap_or(ty.scalar),
+        );
         let bits = number.map_err(|error| param.expected(format!("a number, and {error}")))?.bits;
         anyhow::Ok(match ty.scalar.bits() {
             8 => (bits as u8).to_ne_bytes().to_vec(),
@@ -168,7 +171,7 @@ fn read(path: &Path, param: &Param) -> Result<Array> {
     let array = Array::read(File::open(path)?)?;
     ensure!(!array.bytes.is_empty(), "the array is empty");
     let Some(ty) = element(param) else { return Ok(array) };
-    let suits = array.scalar == ty.scalar || array.scalar == Primitive::Bool && ty.scalar.bits() == 8;
+    let suits = param.accepts(array.scalar) || array.scalar == Primitive::Bool && ty.scalar.bits() == 8;
     ensure!(suits, "it holds {}, and `{param}` takes {}", numpy_name(array.scalar), numpy_name(ty.scalar));
     let is_unpadded = ty.lanes == 3 && array.shape.len() > 1 && array.shape.last() == Some(&3);
     ensure!(
@@ -178,14 +181,16 @@ fn read(path: &Path, param: &Param) -> Result<Array> {
         ty.stored_lanes()
     );
     // The kernel may write any byte into it.
-    Ok(Array { scalar: ty.scalar, ..array })
+    Ok(Array { scalar: if array.scalar == Primitive::Bool { ty.scalar } else { array.scalar }, ..array })
 }
 
 fn output_type(param: &Param, given: Option<Numeric>, last_read: Option<Primitive>, path: &Path) -> Result<Numeric> {
     let is_unsaid = param.passing == Passing::Untyped || param.type_name == "void";
     match (element(param), given, last_read) {
-        (Some(ty), Some(given), _) if ty != given => bail!(param.expected("an array of its own type")),
-        (Some(ty), ..) | (_, Some(ty), _) => Ok(ty),
+        (Some(ty), Some(given), _) if ty.lanes != given.lanes || !param.accepts(given.scalar) => {
+            bail!(param.expected("an array of its own type"))
+        }
+        (_, Some(ty), _) | (Some(ty), ..) => Ok(ty),
         (None, None, Some(scalar)) if is_unsaid => {
             writeln!(
                 io::stderr(),

@@ -1,0 +1,100 @@
+//! Kernels in SPIR-V.
+
+use crate::{Accuracy, Error, Param, Passing, Result, Signature};
+use kernlib_builtins::Platform;
+use kernlib_ir::{Body, Cast, Constant, Convention, Function, Linkage, Metadata, Module, Op, Primitive};
+use kernlib_llvm::mangle::name_in;
+use kernlib_spirv::read::{self, Environment, Options};
+use std::collections::HashSet;
+
+/// A SPIR-V module with kernels in it.
+#[derive(Clone, Debug)]
+pub struct Spirv {
+    /// The module, in either byte order.
+    pub bytes: Vec<u8>,
+    /// What messages call it.
+    pub name: String,
+}
+
+impl Spirv {
+    /// The module in the IR, with a body for each builtin that it calls. It may still call `llvm.memcpy`.
+    pub fn link(&self, platform: Platform, level: Accuracy) -> Result<Module> {
+        let name = || self.name.clone();
+        let options = Options { environment: Environment::Kernlib, argument_names: true, ..Options::default() };
+        let translation = read::read(&self.bytes, &options).map_err(|source| Error::Spirv { name: name(), source })?;
+        if translation.pointer_bits != platform.size.bits() {
+            return Err(Error::PointerWidth {
+                name: name(),
+                has: translation.pointer_bits,
+                needs: platform.size.bits(),
+            });
+        }
+        let mut module = translation.module;
+        let helpers = module.functions.values_mut().filter(|function| function.convention != Convention::Kernel);
+        helpers.filter(|function| function.body.is_some()).for_each(|function| function.linkage = Linkage::Internal);
+        kernlib_libclc::link(&mut module, platform, level)?;
+
+        let declared =
+            module.functions.values().filter(|function| function.body.is_none()).map(|function| &function.name);
+        let imported = module.globals.values().filter(|global| global.initial.is_none()).map(|global| &global.name);
+        let missing = declared.chain(imported).filter(|symbol| !symbol.starts_with("llvm."));
+        let mut functions: Vec<String> = missing.map(|symbol| name_in(symbol).unwrap_or(symbol).to_owned()).collect();
+        functions.sort();
+        functions.dedup();
+        if functions.is_empty() { Ok(module) } else { Err(Error::Undefined { name: name(), functions }) }
+    }
+}
+
+/// The kernels of a module that [`Spirv::link`] gave.
+pub fn signatures(module: &Module) -> Vec<Signature> {
+    module.functions.values().filter(|function| function.convention == Convention::Kernel).map(signature).collect()
+}
+
+fn signature(kernel: &Function) -> Signature {
+    let list = |kind| match kernel.metadata.iter().find(|(key, _)| *key == kind) {
+        Some((_, Metadata::Tuple(items))) => &items[..],
+        _ => &[],
+    };
+    let text = |kind, index| if let Some(Metadata::Text(text)) = list(kind).get(index) { text.as_str() } else { "" };
+    let number =
+        |item: &Metadata| if let &Metadata::Constant(_, Constant::Bits(bits)) = item { bits as usize } else { 0 };
+    let param = |(index, space)| {
+        let name = Some(text("kernel_arg_name", index).to_owned()).filter(|name| !name.is_empty());
+        let (name, bare_type) = (name.unwrap_or(format!("arg{index}")), text("kernel_arg_base_type", index));
+        let passing = Passing::of(number(space), bare_type);
+        // Some producers keep the types of the source. The module's own have no sign.
+        let declared = Param::new(&name, passing, text("kernel_arg_type", index));
+        if declared.numeric().is_some() && text("kernel_arg_type", index) != bare_type {
+            return declared;
+        }
+        // clang says bytes wherever it computes addresses in bytes, so there the accesses must tell.
+        let accessed = kernel.body.as_ref().filter(|_| bare_type == "char*").map(|body| accessed_type(body, index));
+        Param { is_signless: true, ..Param::new(&name, passing, accessed.as_deref().unwrap_or(bare_type)) }
+    };
+    Signature {
+        name: kernel.name.clone(),
+        params: list("kernel_arg_addr_space").iter().enumerate().map(param).collect(),
+        required_group: list("reqd_work_group_size").iter().map(number).collect::<Vec<_>>().try_into().ok(),
+    }
+}
+
+/// The one type that `body` reads and writes through its parameter at `index`, or else `void`.
+fn accessed_type(body: &Body, index: usize) -> String {
+    let mut pointers = HashSet::from([body.blocks[Body::ENTRY].params[index]]);
+    let mut types = HashSet::new();
+    for block in body.reverse_postorder().into_iter().map(|block| &body.blocks[block]) {
+        for inst in &block.insts {
+            match inst.op {
+                _ if !inst.args.first().is_some_and(|pointer| pointers.contains(pointer)) => {}
+                Op::Offset(_) | Op::Cast(Cast::Bits | Cast::AddressSpace) => pointers.extend(&inst.results),
+                Op::Load { .. } | Op::Store { .. } | Op::Atomic(..) => {
+                    types.extend(inst.results.first().or(inst.args.get(1)).map(|&value| body.values.ty(value)));
+                }
+                _ => {}
+            }
+        }
+    }
+    let [ty] = Vec::from_iter(types)[..] else { return "void".into() };
+    let lane = Primitive::numbers().find(|lane| Some(lane.scalar()) == ty.scalar()).map_or("void", Primitive::name);
+    if ty.lanes() == 1 { lane.into() } else { format!("{lane}{}", ty.lanes()) }
+}
