@@ -26,11 +26,8 @@ const BAD_USAGE: u8 = 2;
 const CLOSED_PIPE: u8 = 141;
 
 fn main() -> ExitCode {
-    let Err(error) =
-        Cli::parse_from(commands::run::shield_negative_numbers(std::env::args_os())).command.run(&mut io::stdout())
-    else {
-        return ExitCode::SUCCESS;
-    };
+    let args = commands::run::shield_negative_numbers(commands::llvm_spirv::respell(std::env::args_os()));
+    let Err(error) = Cli::parse_from(args).command.run(&mut io::stdout()) else { return ExitCode::SUCCESS };
     if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
         return CLOSED_PIPE.into();
     }

@@ -6,6 +6,7 @@ mod compile;
 mod eval;
 mod install;
 mod list;
+pub mod llvm_spirv;
 pub mod run;
 
 use std::io::Write;
@@ -19,6 +20,7 @@ pub enum Command {
     Check(check::Args),
     Compile(compile::Args),
     Run(run::Args),
+    LlvmSpirv(llvm_spirv::Args),
 }
 
 impl Command {
@@ -32,6 +34,7 @@ impl Command {
             Self::Check(args) => args.run(out),
             Self::Compile(args) => args.run(),
             Self::Run(args) => args.run(),
+            Self::LlvmSpirv(args) => args.run(out),
         }
     }
 }

@@ -4,6 +4,7 @@ mod check;
 mod compile;
 mod eval;
 mod libclc;
+mod llvm_spirv;
 mod mesa;
 mod run;
 
