@@ -109,7 +109,7 @@ impl Reader<'_> {
 
     pub fn decorated_alignment(&self, id: Id) -> Result<Option<u32>> {
         let bytes = self.decoration_value(id, Decoration::Alignment, Decoration::AlignmentId)?;
-        bytes.map_or(Ok(None), alignment)
+        Ok(bytes.and_then(|bytes| alignment(bytes as u32)))
     }
 
     /// The texts that the source attached to `id`, or to that member of it. A kernel that is run has no use for them.
@@ -152,8 +152,8 @@ impl Reader<'_> {
     }
 }
 
-/// An alignment of so many bytes. Some producers write zero for none.
-pub fn alignment(bytes: u64) -> Result<Option<u32>> {
-    ensure(bytes == 0 || bytes.is_power_of_two() && bytes < 1 << 32, "an alignment is not a power of two")?;
-    Ok((bytes != 0).then_some(bytes as u32))
+/// The power of two that an address is aligned to if it is a multiple of `bytes`. Producers write zero for none, and
+/// clang 22 writes 128 as -128.
+pub fn alignment(bytes: u32) -> Option<u32> {
+    (bytes != 0).then(|| 1 << bytes.trailing_zeros())
 }

@@ -61,6 +61,9 @@ impl<'a> Code<'_, 'a> {
         if inst.opcode() == Op::ExtInst {
             return self.opencl_std(&inst);
         }
+        if super::refusal(&inst) == Problem::Shader {
+            return Err(Problem::Shader);
+        }
         if let Some(outcome) = self.intrinsic_instruction(&inst)? {
             return Ok(outcome);
         }

@@ -65,7 +65,7 @@ impl Access {
         let with_operands =
             MemoryAccess::ALIGNED | MemoryAccess::MAKE_POINTER_AVAILABLE | MemoryAccess::MAKE_POINTER_VISIBLE;
         let rest = words.get(1 + (kind & with_operands).iter().count()..).unwrap_or_default();
-        Ok((Self { kind, align: alignment(bytes.map_or(0, |&bytes| bytes.into()))? }, rest))
+        Ok((Self { kind, align: bytes.copied().and_then(alignment) }, rest))
     }
 
     fn is_volatile(self) -> bool {

@@ -166,8 +166,7 @@ impl Reader<'_> {
     fn enumeration(&mut self, debug: &DebugInst, id: EntryId) -> Result<Entry> {
         let mut constants = Vec::new();
         for index in (8..debug.inst.operands.len()).step_by(2) {
-            // The Khronos translator writes a literal where the older set asks for a constant.
-            let value = self.debug_number(debug, index)? as i32 as u64;
+            let value = self.debug_constant(debug, index)?;
             let constant = Entry::new(Kind::Enumerator)
                 .with(Field::Value, value)
                 .with(Field::Name, self.debug_text(debug, index + 1)?);
