@@ -29,10 +29,12 @@ pub const FOR_TESTS: &[Package] = &[
     Apt("clang-15"),
     Apt("clang-19"),
     Apt("clang-22"),
+    Apt("libclc-15"),
     Apt("llvm-15"),
     Apt("llvm-19"),
     Apt("llvm-22"),
     Apt("llvm-22-tools"),
+    Apt("llvm-spirv-15"),
     // GMP, under MPFR, is built with these two.
     Apt("m4"),
     Apt("make"),

@@ -1,0 +1,17 @@
+//! Any bytes are refused, or are read and then written as bitcode. The header's spare word chooses the environment.
+
+#![no_main]
+
+use kernlib_spirv::read::{Environment, Options, read};
+
+const ENVIRONMENTS: [Environment; 4] =
+    [Environment::OpenCl12, Environment::OpenCl20, Environment::SpirvIr, Environment::Kernlib];
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let environment = ENVIRONMENTS[bytes.get(16).map_or(0, |&choice| usize::from(choice) % ENVIRONMENTS.len())];
+    match read(bytes, &Options { environment, ..Options::default() }) {
+        Ok(_) if environment == Environment::Kernlib => {}
+        Ok(translation) => drop(translation.bitcode().expect("what is read can be written")),
+        Err(error) => assert!(error.offset <= bytes.len(), "{error}"),
+    }
+});
