@@ -157,8 +157,8 @@ impl Register for Ymm64 {
                 let high = Self(_mm256_permutevar8x32_epi32(part(1), words));
                 Self::select(Self::slt(Self::shl_by(index, 61), index.constant(0)), high, low)
             } else {
-                let index = Self::and(index, index.constant(LEN as u64 - 1));
-                Self(_mm256_i64gather_epi64::<8>(table.as_ptr().cast(), index.0))
+                // Four loads beat a gather, the more so as several tables often share an index.
+                index.map(|index| table[index as usize % LEN])
             }
         }
     }
