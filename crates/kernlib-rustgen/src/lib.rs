@@ -8,6 +8,7 @@ mod api;
 mod body;
 mod example;
 mod function;
+mod half;
 mod instruction;
 mod items;
 
@@ -86,5 +87,5 @@ pub const SELECTION: &str = "KERNLIB_FUNCTIONS";
 /// The source of `functions` for a `target_arch`.
 pub fn generate(functions: &[Function], architecture: &str) -> Result<String, Error> {
     let needed = |named: &&NamedProfile| named.architecture.is_none_or(|only| only == architecture);
-    api::source(functions, &PROFILES.iter().filter(needed).collect::<Vec<_>>())
+    Ok(api::source(functions, &PROFILES.iter().filter(needed).collect::<Vec<_>>())? + &half::source(functions))
 }

@@ -1,7 +1,7 @@
 //! Conversions between the registers of any two element types, with the meaning of Rust's `as`.
 
 use crate::element::{Held, Kind, Lane};
-use crate::register::{Narrow, Register};
+use crate::register::{Narrow, Register, composite};
 
 type In<T, N> = <<T as Held>::Lane as Lane>::In<N>;
 
@@ -43,9 +43,9 @@ fn within_width<T: Held, U: Held, R: Register, const IN_RANGE: bool>(x: R) -> R 
     } else if const { is_float::<T>() } {
         float_to_int::<U, R, IN_RANGE>(x)
     } else if const { is_signed::<T>() || T::BITS < R::BITS } {
-        R::signed_to_float(x)
+        U::wrap(R::signed_to_float(x))
     } else {
-        R::unsigned_to_float(x)
+        U::wrap(R::unsigned_to_float(x))
     }
 }
 
@@ -78,12 +78,14 @@ fn widen<T: Held, U: Held, N: Narrow, const IN_RANGE: bool>(x: N) -> N::Wide {
 
 #[inline(always)]
 fn narrow<T: Held, U: Held, N: Narrow<Lane = u32>, const IN_RANGE: bool>(x: N::Wide) -> N {
-    if const { is_float::<T>() && is_float::<U>() } {
+    if const { is_float::<T>() && is_float::<U>() && !U::FILLS_LANE } {
+        U::wrap(composite::narrow_to_odd(x))
+    } else if const { is_float::<T>() && is_float::<U>() } {
         N::float_narrow(x)
     } else if const { is_float::<U>() } {
         // By way of double, it would round twice.
         let convert = |int: u64| if is_signed::<T>() { int as i64 as f32 } else { int as f32 };
-        N::from_fn(x.isa(), |lane| convert(x.lanes()[lane]).to_bits())
+        U::wrap(N::from_fn(x.isa(), |lane| convert(x.lanes()[lane]).to_bits()))
     } else if const { is_float::<T>() && is_signed::<U>() && IN_RANGE } {
         U::wrap(N::double_to_signed(x))
     } else if const { is_float::<T>() } {

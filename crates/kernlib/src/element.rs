@@ -1,18 +1,24 @@
 //! The types that a lane can have.
 
 use crate::math::Math;
-use crate::register::{Narrow, Register};
+use crate::register::{Moves, Narrow, Register};
 use crate::{Isa, Mask};
 use core::fmt::Debug;
 
-/// A type that the lanes of a [`Vector`](crate::Vector) can have: an integer of 8 to 64 bits, `f32` or `f64`.
+/// A type that the lanes of a [`Vector`](crate::Vector) can have: an integer of 8 to 64 bits, [`F16`](crate::F16), `f32`
+/// or `f64`.
 pub trait Element: Held + Copy + Default + PartialOrd + Debug + Send + Sync + 'static {
     /// The unsigned integer of this width.
     type Unsigned: Integer + Held<Lane = Self::Lane>;
 }
 
 /// An integer of 8 to 64 bits.
-pub trait Integer: Element + Ord {}
+pub trait Integer: Element + Ord + From<bool> {
+    /// The least value.
+    const MIN: Self;
+    /// The greatest value.
+    const MAX: Self;
+}
 
 /// `f32` or `f64`. In a formula that is generic over it, write a constant as `T::from(0.5)`.
 pub trait Float: Element + From<f32> + Into<f64> {
@@ -49,12 +55,24 @@ pub trait Held: Sized {
         let top = R::shl_by(x, spare);
         if Self::KIND == Kind::Signed { R::sshr_by(top, spare) } else { R::ushr_by(top, spare) }
     }
+
+    /// The elements whose bits in memory are those of each lane.
+    #[inline(always)]
+    fn decode<R: Register>(bits: R) -> R {
+        Self::wrap(bits)
+    }
+
+    /// The bits that each element has in memory, at the bottom of its lane.
+    #[inline(always)]
+    fn encode<R: Register>(x: R) -> R {
+        x
+    }
 }
 
 /// The bits of a lane: `u32` or `u64`.
 pub trait Lane: Register<Lane = Self> + Into<u64> + 'static {
     /// The register of this width among `N` and its wide form.
-    type In<N: Narrow<Lane = u32>>: Register<Isa = N::Isa, Lane = Self>;
+    type In<N: Narrow<Lane = u32>>: Moves<Isa = N::Isa, Lane = Self>;
 
     fn truncated(bits: u64) -> Self;
     fn to_mask<S: Isa>(isa: S, mask: MaskOf<Self, S>) -> Mask<S>;
@@ -131,7 +149,7 @@ macro_rules! elements {
     (@bits Float $x:ident) => { $x.to_bits() };
     (@bits $kind:ident $x:ident) => { $x };
     (@class Float $ty:ident) => { impl Float for $ty { type Math<S: Isa> = S::Math; } };
-    (@class $kind:ident $ty:ident) => { impl Integer for $ty {} };
+    (@class $kind:ident $ty:ident) => { impl Integer for $ty { const MIN: Self = $ty::MIN; const MAX: Self = $ty::MAX; } };
 }
 
 elements! {

@@ -12,6 +12,9 @@
 //!
 //! A formula of several steps is quicker as one loop. Write it on [`Vector`]s, inside [`simd!`].
 //!
+//! Vectors also do what ISPC's varying values do: see [`foreach`], [`Mask::repeat`], [`Vector::gather`],
+//! [`Vector::store_packed`], [`Vector::reduce_sum`], and the modules [`atomic`], [`cache`], [`system`] and [`task`].
+//!
 //! # Accuracy
 //!
 //! | level | error, on every input | slices | vectors |
@@ -28,7 +31,7 @@
 //! # Features
 //!
 //! `std`, on by default, chooses the instruction set at run time. Without it the crate is `no_std`, and uses the best
-//! one that the build's target features allow.
+//! one that the build's target features allow. `tasks`, also on by default, adds [`task`] and depends on rayon's core.
 
 #![cfg_attr(not(feature = "std"), no_std)]
 
@@ -38,6 +41,7 @@ mod dispatch;
 pub mod by_name;
 mod cast;
 mod element;
+mod half;
 mod isa;
 mod kernel;
 mod mask;
@@ -45,17 +49,25 @@ mod math;
 mod operators;
 mod register;
 mod slices;
+mod spmd;
+#[cfg(feature = "tasks")]
+pub mod task;
 mod vector;
 
 pub use element::{Element, Float, Integer};
+pub use half::F16;
 #[cfg(target_arch = "aarch64")]
 pub use isa::Neon;
 #[cfg(target_arch = "x86_64")]
 pub use isa::{Avx2, Avx512, Sse42};
 pub use isa::{InstructionSet, Isa, Portable, Twice};
 pub use mask::Mask;
+pub use math::HalfMath;
 pub use precise::*;
 pub use slices::LengthMismatch;
+#[cfg(feature = "std")]
+pub use spmd::LaneArrays;
+pub use spmd::{Foreach, Span, atomic, cache, foreach, system};
 pub use vector::{Operand, Vector};
 
 pub mod exact {

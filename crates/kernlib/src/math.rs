@@ -8,6 +8,6 @@ use crate::isa::Backend;
 use crate::kernel::{Inputs, Kernel, Outputs, run};
 use crate::register::{Bitwise, Narrow, Register};
 use crate::slices::{Column, common_length};
-use crate::{Element, Float, InstructionSet, Isa, LengthMismatch, Operand, Vector};
+use crate::{Element, F16, Float, InstructionSet, Isa, LengthMismatch, Operand, Vector};
 
 include!(concat!(env!("OUT_DIR"), "/math.rs"));

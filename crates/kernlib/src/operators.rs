@@ -3,7 +3,7 @@
 use crate::element::Kind;
 use crate::register::{Bitwise, Register};
 use crate::vector::by_kind;
-use crate::{Element, Integer, Isa, Operand, Vector};
+use crate::{Element, F16, Integer, Isa, Operand, Vector};
 use core::ops;
 
 /// Each row is an operator, the class of elements that has it, and what it does to two registers.
@@ -30,7 +30,7 @@ macro_rules! operators {
     )+};
     (@number_first $operator:ident $method:ident Element) => {
         operators!(@number_first $operator $method Integer);
-        operators!(@number_first $operator $method: f32 f64);
+        operators!(@number_first $operator $method: F16 f32 f64);
     };
     (@number_first $operator:ident $method:ident Integer) => {
         operators!(@number_first $operator $method: i8 u8 i16 u16 i32 u32 i64 u64);

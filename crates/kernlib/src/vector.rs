@@ -1,7 +1,7 @@
 //! A number per lane.
 
 use crate::element::{Held, Kind, Lane, MaskOf, RegisterOf};
-use crate::register::{Bitwise, Register};
+use crate::register::{Bitwise, Moves, Register};
 use crate::{Element, Float, Isa, Mask};
 use core::fmt;
 
@@ -90,14 +90,8 @@ impl<T: Element, S: Isa> Vector<T, S> {
     /// [`LANES`](Isa::LANES) elements must be readable there.
     #[inline(always)]
     pub unsafe fn read(isa: S, first: *const T) -> Self {
-        // SAFETY: the caller vouches for the memory, and a register is laid out as an array of its lanes.
-        unsafe {
-            if const { T::FILLS_LANE } {
-                Self { isa, register: first.cast::<RegisterOf<T, S>>().read_unaligned() }
-            } else {
-                Self::from_fn(isa, |lane| first.add(lane).read_unaligned())
-            }
-        }
+        // SAFETY: the caller vouches for the memory.
+        Self { isa, register: T::decode(unsafe { Moves::read::<T::Unsigned>(isa.base(), first.cast()) }) }
     }
 
     /// Writes the lanes from `first` on, which needs no alignment.
@@ -106,14 +100,8 @@ impl<T: Element, S: Isa> Vector<T, S> {
     /// [`LANES`](Isa::LANES) elements must be writable there.
     #[inline(always)]
     pub unsafe fn write(self, first: *mut T) {
-        // SAFETY: the caller vouches for the memory, and a register is laid out as an array of its lanes.
-        unsafe {
-            if const { T::FILLS_LANE } {
-                first.cast::<RegisterOf<T, S>>().write_unaligned(self.register);
-            } else {
-                (0..S::LANES).for_each(|lane| first.add(lane).write_unaligned(self.lane(lane)));
-            }
-        }
+        // SAFETY: the caller vouches for the memory.
+        unsafe { Moves::write::<T::Unsigned>(first.cast(), T::encode(self.register)) }
     }
 
     /// The lane at `index` modulo the lane count.
@@ -143,13 +131,13 @@ impl<T: Element, S: Isa> Vector<T, S> {
     /// The bits of each lane.
     #[inline(always)]
     pub fn to_bits(self) -> Vector<T::Unsigned, S> {
-        Vector { isa: self.isa, register: T::Unsigned::wrap(self.register) }
+        Vector { isa: self.isa, register: T::Unsigned::wrap(T::encode(self.register)) }
     }
 
     /// The vector with these bits in each lane.
     #[inline(always)]
     pub fn from_bits(bits: Vector<T::Unsigned, S>) -> Self {
-        Self { isa: bits.isa, register: T::wrap(bits.register) }
+        Self { isa: bits.isa, register: T::decode(bits.register) }
     }
 
     /// The magnitude. That of the least signed integer wraps to itself.

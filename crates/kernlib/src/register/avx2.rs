@@ -1,18 +1,18 @@
 //! AVX2 with FMA: registers of 256 bits. A mask is a register whose lanes are all ones or all zeros.
 
-use super::{Bitwise, Narrow, Pair, Register};
+use super::{Bitwise, Narrow, Pair, Register, composite, dot};
 use crate::Avx2;
 use core::arch::x86_64::*;
 
 /// Eight 32-bit lanes.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub struct Ymm32(__m256i);
+pub struct Ymm32(pub(super) __m256i);
 
 /// Four 64-bit lanes.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub struct Ymm64(__m256i);
+pub struct Ymm64(pub(super) __m256i);
 
 const TOWARD_ZERO: i32 = _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC;
 const NEAREST: i32 = _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC;
@@ -49,6 +49,8 @@ impl Register for Ymm32 {
             let odd = _mm256_mul_epu32(_mm256_srli_epi64::<32>(x), _mm256_srli_epi64::<32>(y));
             _mm256_blend_epi32::<0x55>(odd, _mm256_srli_epi64::<32>(_mm256_mul_epu32(x, y)))
         };
+        sdiv(; x: Self, y: Self) = composite::divide_as_doubles(x, y, true);
+        udiv(; x: Self, y: Self) = composite::divide_as_doubles(x, y, false);
         smin(x, y) = _mm256_min_epi32(x, y);
         smax(x, y) = _mm256_max_epi32(x, y);
         umin(x, y) = _mm256_min_epu32(x, y);
@@ -74,6 +76,8 @@ impl Register for Ymm32 {
 
         signed_to_float(x) = _mm256_cvtepi32_ps(x);
         float_to_signed(x) = _mm256_cvttps_epi32(x);
+        half_to_float(x) = _mm256_cvtph_ps(_mm_packus_epi32(_mm256_castsi256_si128(x), _mm256_extracti128_si256::<1>(x)));
+        float_to_half(x) = _mm256_cvtepu16_epi32(_mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(x));
     }
 
     #[inline(always)]
@@ -192,6 +196,8 @@ impl Narrow for Ymm32 {
             let Pair(low, high) = x;
             _mm256_set_m128i(_mm256_cvttpd_epi32(high), _mm256_cvttpd_epi32(low))
         };
+        dot_words(x, y) = _mm256_madd_epi16(x, y);
+        dot_add(; sum: Self, x: Self, y: Self, form: dot::Dot) = dot::avx2(sum, x, y, form);
         mask_widen(mask) -> Self::Wide = Self::sign_extend(mask);
         mask_narrow(mask: Self::Wide) = Self::truncate(mask);
     }

@@ -1,18 +1,18 @@
 //! AVX-512: registers of 512 bits, and masks of a bit per lane.
 
-use super::{Bitwise, Narrow, Pair, Register};
+use super::{Bitwise, Narrow, Pair, Register, composite, dot};
 use crate::Avx512;
 use core::arch::x86_64::*;
 
 /// Sixteen 32-bit lanes.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub struct Zmm32(__m512i);
+pub struct Zmm32(pub(super) __m512i);
 
 /// Eight 64-bit lanes.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub struct Zmm64(__m512i);
+pub struct Zmm64(pub(super) __m512i);
 
 const LESSER_MAGNITUDE_WITH_FIRST_SIGN: i32 = 0b00_10;
 const DOWN: i32 = _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC;
@@ -54,6 +54,8 @@ impl Register for Zmm32 {
             let odd = _mm512_mul_epu32(_mm512_srli_epi64::<32>(x), _mm512_srli_epi64::<32>(y));
             _mm512_mask_shuffle_epi32::<_MM_PERM_DDBB>(odd, 0x5555, _mm512_mul_epu32(x, y))
         };
+        sdiv(; x: Self, y: Self) = composite::divide_as_doubles(x, y, true);
+        udiv(; x: Self, y: Self) = composite::divide_as_doubles(x, y, false);
         smin(x, y) = _mm512_min_epi32(x, y);
         smax(x, y) = _mm512_max_epi32(x, y);
         umin(x, y) = _mm512_min_epu32(x, y);
@@ -87,6 +89,8 @@ impl Register for Zmm32 {
         unsigned_to_float(x) = _mm512_cvtepu32_ps(x);
         float_to_signed(x) = _mm512_cvttps_epi32(x);
         float_to_unsigned(x) = _mm512_cvttps_epu32(x);
+        half_to_float(x) = _mm512_cvtph_ps(_mm512_cvtepi32_epi16(x));
+        float_to_half(x) = _mm512_cvtepu16_epi32(_mm512_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(x));
     }
 
     #[inline(always)]
@@ -229,6 +233,8 @@ impl Narrow for Zmm32 {
         };
         signed_to_double(x) -> Self::Wide = widen!(_mm512_cvtepi32_pd, x);
         double_to_signed(x: Self::Wide) = narrow!(_mm512_cvttpd_epi32, x);
+        dot_words(x, y) = _mm512_madd_epi16(x, y);
+        dot_add(; sum: Self, x: Self, y: Self, form: dot::Dot) = dot::avx512(sum, x, y, form);
         mask_widen(; mask: u16) -> Pair<u8> = Pair(mask as u8, (mask >> 8) as u8);
         mask_narrow(; mask: Pair<u8>) -> u16 = _mm512_kunpackb(mask.1.into(), mask.0.into());
     }

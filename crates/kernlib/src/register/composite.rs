@@ -1,6 +1,6 @@
 //! Operations that some instruction sets lack, built from those that all have.
 
-use super::Register;
+use super::{Bitwise, Narrow, Register};
 
 #[inline(always)]
 fn upper_half<R: Register>(x: R) -> R {
@@ -57,4 +57,76 @@ pub fn float_to_unsigned<R: Register>(x: R) -> R {
     let top_bit = x.float(R::SIGN as f64);
     let with_top_bit = R::or(R::float_to_signed(R::fsub(x, top_bit)), x.constant(R::SIGN));
     R::select(R::flt(x, top_bit), R::float_to_signed(x), with_top_bit)
+}
+
+/// A double has room for the exact quotient's whole part. By zero, it gives zero.
+#[inline(always)]
+pub fn divide_as_doubles<N: Narrow>(x: N, y: N, signed: bool) -> N {
+    /// Adding it leaves a whole number, modulo 2^32, in the lower half of the double.
+    const TO_LOWER_HALF: f64 = 1.5 / f64::EPSILON;
+
+    let quotient = if signed {
+        Register::fdiv(N::signed_to_double(x), N::signed_to_double(y))
+    } else {
+        Register::fdiv(Register::unsigned_to_float(N::zero_extend(x)), Register::unsigned_to_float(N::zero_extend(y)))
+    };
+    let whole = N::truncate(Register::fadd(Register::trunc(quotient), quotient.float(TO_LOWER_HALF)));
+    N::select(N::eq(y, y.constant(0)), y, whole)
+}
+
+/// `wrapped`, or where `overflow` is negative, the end of the signed range on the side of `side`.
+#[inline(always)]
+pub fn saturate<R: Register>(wrapped: R, overflow: R, side: R) -> R {
+    let end = R::xor(R::sshr_by(side, R::BITS - 1), side.constant(!R::SIGN));
+    R::select(R::slt(overflow, overflow.constant(0)), end, wrapped)
+}
+
+#[inline(always)]
+pub fn saturating_add<R: Register>(x: R, y: R) -> R {
+    let sum = R::add(x, y);
+    saturate(sum, R::and(R::xor(x, sum), R::xor(y, sum)), x)
+}
+
+/// Rounds toward zero, and sets the last bit if that is inexact. Rounding the result again is then like rounding once.
+#[inline(always)]
+pub fn narrow_to_odd<N: Narrow>(x: N::Wide) -> N {
+    let nearest = N::float_narrow(x);
+    let (exact, rounded) = (Register::fabs(x), Register::fabs(N::float_widen(nearest)));
+    let (grew, shrank) = (N::mask_narrow(Register::flt(exact, rounded)), N::mask_narrow(Register::flt(rounded, exact)));
+    let one = nearest.constant(1);
+    N::select(Bitwise::or(grew, shrank), N::or(N::select(grew, N::sub(nearest, one), nearest), one), nearest)
+}
+
+/// The fraction bits that a float has beyond a half's.
+const EXTRA_FRACTION: u32 = 13;
+/// The difference of their exponents' biases, at the place of a float's exponent.
+const REBIAS: u64 = (127 - 15) << 23;
+const HALF_SIGN: u64 = 0x8000;
+const HALF_INFINITY: u64 = 0x7c00;
+const HALF_QUIET_NAN: u64 = 0x7e00;
+const HALF_LEAST_NORMAL: u64 = 0x0400;
+const HALF_LEAST_SUBNORMAL: f64 = 1.0 / (1 << 24) as f64;
+
+#[inline(always)]
+pub fn half_to_float<R: Register>(half: R) -> R {
+    let magnitude = R::and(half, half.constant(HALF_SIGN - 1));
+    let is_finite = R::slt(magnitude, half.constant(HALF_INFINITY));
+    let rebias = R::select(is_finite, half.constant(REBIAS), half.constant(2 * REBIAS));
+    let normal = R::add(R::shl_by(magnitude, EXTRA_FRACTION), rebias);
+    let subnormal = R::fmul(R::signed_to_float(magnitude), half.float(HALF_LEAST_SUBNORMAL));
+    R::copysign(R::select(R::slt(magnitude, half.constant(HALF_LEAST_NORMAL)), subnormal, normal), R::shl_by(half, 16))
+}
+
+#[inline(always)]
+pub fn float_to_half<R: Register>(x: R) -> R {
+    let magnitude = R::fabs(x);
+    let cut = R::ushr_by(magnitude, EXTRA_FRACTION);
+    let to_even = R::add(R::and(cut, x.constant(1)), x.constant((1 << (EXTRA_FRACTION - 1)) - 1));
+    let normal = R::ushr_by(R::add(R::sub(magnitude, x.constant(REBIAS)), to_even), EXTRA_FRACTION);
+    // Floats beside 0.5 are spaced as subnormal halves are, so the sum does the rounding.
+    let subnormal = R::sub(R::fadd(magnitude, x.float(0.5)), x.float(0.5));
+    let is_subnormal = R::flt(magnitude, x.float(HALF_LEAST_NORMAL as f64 * HALF_LEAST_SUBNORMAL));
+    let number = R::select(is_subnormal, subnormal, R::umin(normal, x.constant(HALF_INFINITY)));
+    let nan = R::or(R::and(cut, x.constant(HALF_LEAST_NORMAL - 1)), x.constant(HALF_QUIET_NAN));
+    R::or(R::select(R::feq(x, x), number, nan), R::and(R::ushr_by(x, 16), x.constant(HALF_SIGN)))
 }

@@ -78,7 +78,9 @@ macro_rules! instructions {
 pub mod avx2;
 #[cfg(target_arch = "x86_64")]
 pub mod avx512;
-mod composite;
+pub mod composite;
+pub mod dot;
+pub mod moves;
 #[cfg(target_arch = "aarch64")]
 pub mod neon;
 mod scalar;
@@ -88,6 +90,8 @@ pub mod sse42;
 use crate::Isa;
 use crate::element::Lane;
 use crate::isa::Backend;
+use dot::Dot;
+pub use moves::Moves;
 
 /// Two registers or masks that act as one: the lanes of the first, then those of the second.
 #[derive(Clone, Copy)]
@@ -313,12 +317,15 @@ operations! {
     /// Rounds toward zero. A number out of range gives any value.
     float_to_signed(x) = x.map(Register::float_to_signed);
     float_to_unsigned(x) = composite::float_to_unsigned(x);
+    /// From and to the bits of a half, in the lower half of a 32-bit lane.
+    half_to_float(x) = composite::half_to_float(x);
+    float_to_half(x) = composite::float_to_half(x);
 }
 
 operations! {
     /// A register of 32-bit lanes, with its conversions to and from as many 64-bit lanes.
-    trait Narrow: Register {
-        type Wide: Register<Isa = Self::Isa, Lane = u64>;
+    trait Narrow: Moves {
+        type Wide: Moves<Isa = Self::Isa, Lane = u64>;
     }
 
     impl for Pair {
@@ -335,6 +342,9 @@ operations! {
     double_to_signed(x: Self::Wide) = Self::truncate(Register::float_to_signed(x));
     mask_widen(mask: Self::Mask) -> WideMask<Self>;
     mask_narrow(mask: WideMask<Self>) -> Self::Mask;
+    /// The wrapping sum of the products of the two signed 16-bit parts of x and y.
+    dot_words(x, y) = dot::words(x, y);
+    dot_add(sum, x, y; form: Dot) = dot::add(sum, x, y, form);
 }
 
 /// A truth value for each 64-bit lane.

@@ -1,18 +1,18 @@
 //! NEON: registers of 128 bits. A mask is a register whose lanes are all ones or all zeros.
 
-use super::{Bitwise, Narrow, Pair, Register};
+use super::{Bitwise, Narrow, Pair, Register, composite};
 use crate::Neon;
 use core::arch::aarch64::*;
 
 /// Four 32-bit lanes.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub struct Quad32(uint32x4_t);
+pub struct Quad32(pub(super) uint32x4_t);
 
 /// Two 64-bit lanes.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub struct Quad64(uint64x2_t);
+pub struct Quad64(pub(super) uint64x2_t);
 
 impl Bitwise for Quad32 {
     instructions! {
@@ -48,6 +48,8 @@ impl Register for Quad32 {
             let (low, high) = (vmull_u32(vget_low_u32(x), vget_low_u32(y)), vmull_high_u32(x, y));
             vuzp2q_u32(vreinterpretq_u32_u64(low), vreinterpretq_u32_u64(high))
         };
+        sdiv(; x: Self, y: Self) = composite::divide_as_doubles(x, y, true);
+        udiv(; x: Self, y: Self) = composite::divide_as_doubles(x, y, false);
         smin(x, y) = vminq_s32(x, y);
         smax(x, y) = vmaxq_s32(x, y);
         umin(x, y) = vminq_u32(x, y);

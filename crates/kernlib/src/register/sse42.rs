@@ -7,12 +7,12 @@ use core::arch::x86_64::*;
 /// Four 32-bit lanes.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub struct Xmm32(__m128i);
+pub struct Xmm32(pub(super) __m128i);
 
 /// Two 64-bit lanes.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub struct Xmm64(__m128i);
+pub struct Xmm64(pub(super) __m128i);
 
 const TOWARD_ZERO: i32 = _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC;
 const NEAREST: i32 = _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC;
@@ -44,6 +44,8 @@ impl Register for Xmm32 {
         add(x, y) = _mm_add_epi32(x, y);
         sub(x, y) = _mm_sub_epi32(x, y);
         mul(x, y) = _mm_mullo_epi32(x, y);
+        sdiv(; x: Self, y: Self) = composite::divide_as_doubles(x, y, true);
+        udiv(; x: Self, y: Self) = composite::divide_as_doubles(x, y, false);
         smin(x, y) = _mm_min_epi32(x, y);
         smax(x, y) = _mm_max_epi32(x, y);
         umin(x, y) = _mm_min_epu32(x, y);
@@ -141,6 +143,7 @@ impl Narrow for Xmm32 {
             let Pair(low, high) = x;
             _mm_unpacklo_epi64(_mm_cvttpd_epi32(low), _mm_cvttpd_epi32(high))
         };
+        dot_words(x, y) = _mm_madd_epi16(x, y);
         mask_widen(mask) -> Self::Wide = Self::sign_extend(mask);
         mask_narrow(mask: Self::Wide) = Self::truncate(mask);
     }
