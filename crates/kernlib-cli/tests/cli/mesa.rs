@@ -10,7 +10,9 @@ fn assert_within_limits(level: &str, ty: &str, samples: u32) {
     stdout_of(&mut shop.kernlib(&format!("build --target spirv64-mesa3d- --accuracy {level} -o .")));
     let ours = kernlib_builtins::math().iter().filter(|builtin| kernlib_libclc::mesa::defines(&builtin.name));
     let at_type = ours.filter(|builtin| builtin.definitions.iter().any(|each| each.params[0].name() == ty));
-    let names: Vec<&str> = at_type.map(|builtin| builtin.name.as_str()).collect();
+    // Mesa never looks up the fma of double, and on the CPU its own is unfused or crashes.
+    let names = at_type.map(|builtin| builtin.name.as_str()).filter(|&name| (name, ty) != ("fma", "double"));
+    let names: Vec<&str> = names.collect();
 
     let mut check = Mesa::under_test().command(&shop.path("spirv64-mesa3d-.spv"), env!("CARGO_BIN_EXE_kernlib"));
     check.args(["check", "--on", "opencl", "--type", ty, "--samples", &samples.to_string()]).args(&names);

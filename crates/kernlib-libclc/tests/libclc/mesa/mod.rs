@@ -4,11 +4,11 @@ mod piglit;
 
 use crate::clang::scratch;
 use crate::host::column;
-use kernlib_builtins::{Accuracy, ClType, Object, Overload};
+use kernlib_builtins::{Accuracy, ClType, Object, Overload, Platform};
 use kernlib_ir::interpret::Program;
 use kernlib_ir::trace::{Dyn, trace};
 use kernlib_ir::{Function, Linkage, Module, Primitive, Profile};
-use kernlib_libclc::{Family, Release, TARGETS, Target, mesa};
+use kernlib_libclc::{Release, Target, mesa};
 use kernlib_testkit::{stdout_of, tool};
 use std::fs;
 
@@ -27,18 +27,17 @@ fn replace(module: &mut Module, symbol: &str, bits: u64) {
 
 #[test]
 fn each_file_passes_spirv_val_and_exports_the_listed_symbols() {
-    for target in TARGETS.iter().filter(|target| target.family == Family::Mesa) {
-        for level in Accuracy::ALL {
-            let file = scratch(&format!("{}.{}.spv", target.name, level.name()));
-            fs::write(&file, target.library(level, Release::default()).unwrap()).unwrap();
-            stdout_of(tool("spirv-val").args(["--target-env", "opencl2.2"]).arg(&file));
+    let narrow = (Target::find("spirv-mesa3d-").unwrap(), Accuracy::Fast);
+    for (target, level) in Accuracy::ALL.map(|level| (target(), level)).into_iter().chain([narrow]) {
+        let file = scratch(&format!("{}.{}.spv", target.name, level.name()));
+        fs::write(&file, target.library(level, Release::default()).unwrap()).unwrap();
+        stdout_of(tool("spirv-val").args(["--target-env", "opencl2.2"]).arg(&file));
 
-            let text = stdout_of(tool("spirv-dis").arg("--raw-id").arg(&file));
-            let linked = text.lines().filter_map(|line| line.split_once("LinkageAttributes \""));
-            let mut exported: Vec<_> = linked.map(|(_, rest)| rest.strip_suffix("\" Export").expect(rest)).collect();
-            exported.sort_unstable();
-            assert_eq!(exported, target.symbols());
-        }
+        let text = stdout_of(tool("spirv-dis").arg("--raw-id").arg(&file));
+        let linked = text.lines().filter_map(|line| line.split_once("LinkageAttributes \""));
+        let mut exported: Vec<_> = linked.map(|(_, rest)| rest.strip_suffix("\" Export").expect(rest)).collect();
+        exported.sort_unstable();
+        assert_eq!(exported, target.symbols());
     }
 }
 
@@ -75,7 +74,7 @@ fn assert_serves(device: Profile, chosen: impl Fn(&Overload) -> bool) {
         let has_double = elements.contains(&Primitive::Double);
         let device = Profile { fp64: has_double, ..device };
         let fma = device.fma && !["fma", "lgamma", "tgamma"].contains(&export.overload.name.as_str());
-        let platform = kernlib_builtins::Platform::full(Profile { fma, ..device });
+        let platform = Platform::full(Profile { fma, ..device });
         let level = if export.overload.name == "exp10" { Accuracy::Precise } else { Accuracy::Fast };
         let definition = export.overload.trace(&platform, level).lower("definition", Linkage::External);
         let ours = module.functions.values().find(|function| function.name == export.symbol).unwrap();

@@ -3,7 +3,7 @@
 use super::{replace, target};
 use crate::clang::scratch;
 use kernlib_builtins::Accuracy;
-use kernlib_libclc::{Release, mesa};
+use kernlib_libclc::{files, mesa};
 use kernlib_testkit::rusticl::{Mesa, PIGLIT, Verdicts};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
@@ -23,11 +23,19 @@ const SAMPLING: usize = 10;
 
 const WORSE: &str = "worse than with Debian's libclc";
 
-static OURS: LazyLock<PathBuf> = LazyLock::new(|| {
-    let file = scratch("rusticl.spv");
-    fs::write(&file, target().library(Accuracy::Fast, Release::default()).unwrap()).unwrap();
-    file
-});
+static OURS: LazyLock<PathBuf> = LazyLock::new(|| patched("rusticl.spv", &[]));
+
+/// Writes our file as `name`, with each of these functions replaced by one that returns those bits.
+fn patched(name: &str, constants: &[(&str, u64)]) -> PathBuf {
+    let mut module = mesa::module(target(), Accuracy::Fast);
+    constants.iter().for_each(|&(symbol, bits)| replace(&mut module, symbol, bits));
+    files::write(&scratch(name), &kernlib_spirv::write::write(&module, 64).unwrap()).unwrap();
+    scratch(name)
+}
+
+fn math_program(function: &str) -> PathBuf {
+    Path::new(PIGLIT).join(FOLDERS[0]).join(format!("math/builtin-float-{function}-1.0.generated.cl"))
+}
 
 fn programs_under(path: &Path) -> Vec<PathBuf> {
     if path.is_file() {
@@ -100,12 +108,17 @@ fn pointer_results_geometry_and_async_copies_are_right() {
 
 #[test]
 fn a_broken_function_in_our_file_fails_its_program() {
-    let mut module = mesa::module(target(), Accuracy::Fast);
-    replace(&mut module, "_Z3expf", 1f32.to_bits().into());
-    let broken = scratch("broken.spv");
-    fs::write(&broken, kernlib_spirv::write::write(&module, 64).unwrap()).unwrap();
-    let program = Path::new(PIGLIT).join(FOLDERS[0]).join("math/builtin-float-exp-1.0.generated.cl");
-    let verdicts = Mesa::under_test().piglit(&broken, &program);
+    let broken = patched("broken.spv", &[("_Z3expf", 1f32.to_bits().into())]);
+    let verdicts = Mesa::under_test().piglit(&broken, &math_program("exp"));
     assert!(verdicts.by_name.values().all(|verdict| verdict == "fail"), "{}", verdicts.log);
     assert!(verdicts.by_name.contains_key("exp float16"), "{}", verdicts.log);
+}
+
+/// On the CPU every release of Mesa answers no to the hooks, or leaves them alone. It runs a fused variant with our
+/// software `fma`.
+#[test]
+fn the_variant_for_a_device_with_fma_and_subnormals_runs_too() {
+    let hooks = [("__clc_runtime_has_hw_fma32", 1), ("__clc_fp32_subnormals_supported", 1)];
+    let verdicts = Mesa::under_test().piglit(&patched("fused.spv", &hooks), &math_program("exp2"));
+    assert!(verdicts.passed(Verdicts::WHOLE), "{}", verdicts.log);
 }
