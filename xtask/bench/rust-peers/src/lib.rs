@@ -2,7 +2,9 @@
 
 #![feature(portable_simd)]
 
+use std::panic::{self, AssertUnwindSafe};
 use std::simd::Simd;
+use std::sync::Once;
 use thermite::backend::x86_v3;
 use thermite::math::policy::policies::{Performance, Precision};
 use thermite::math::{RealMathWithPolicy, TranscendentalMathWithPolicy};
@@ -14,14 +16,24 @@ use wide::{f32x16 as WideFloats, f64x8 as WideDoubles};
 
 const DOUBLES: usize = if cfg!(target_feature = "avx512f") { 8 } else { 4 };
 
+/// `sleef` panics on some arguments. That counts as a wrong result, and must not end the race.
+fn panics(body: impl FnOnce()) -> bool {
+    static QUIET: Once = Once::new();
+    QUIET.call_once(|| panic::set_hook(Box::new(|_| ())));
+    panic::catch_unwind(AssertUnwindSafe(body)).is_err()
+}
+
 macro_rules! array_function {
     ($symbol:expr, $float:ty, $vector:ty, ($($arg:ident),+) $function:expr) => {
         const _: () = {
             #[unsafe(export_name = $symbol)]
             unsafe extern "C" fn function(count: usize, $($arg: *const $vector,)+ out: *mut $vector) {
-                for index in 0..count * size_of::<$float>() / size_of::<$vector>() {
-                    // SAFETY: the benchmark passes aligned arrays of `count` floats.
-                    unsafe { out.add(index).write($function($($arg.add(index).read()),+)) }
+                let vectors = count * size_of::<$float>() / size_of::<$vector>();
+                // SAFETY: the benchmark passes aligned arrays of `count` floats.
+                unsafe {
+                    if panics(|| (0..vectors).for_each(|at| out.add(at).write($function($($arg.add(at).read()),+)))) {
+                        out.write_bytes(0, vectors);
+                    }
                 }
             }
         };

@@ -91,10 +91,13 @@ impl Race<'_> {
     /// A row for each level.
     fn rows<T: Float>(&self, function: &Function) -> Result<Vec<Row>> {
         let range = |index: usize| function.ranges[index % function.ranges.len()].clone();
-        let ordinary = [array::from_fn(|index| Array::uniform(range(index), index as u64))];
+        let arrays = |seed: u64| array::from_fn(|index| Array::uniform(range(index), 2 * seed + index as u64));
+        let ordinary: Vec<[Array<T>; 2]> = (0..128).map(arrays).collect();
         let mut random = fastrand::Rng::with_seed(0);
-        let mut anywhere = ordinary.to_vec();
-        anywhere.resize_with(64, || array::from_fn(|_| Array(array::from_fn(|_| T::with_bits(random.u64(..))))));
+        let mut anywhere = ordinary.clone();
+        anywhere.resize_with(2 * ordinary.len(), || {
+            array::from_fn(|_| Array(array::from_fn(|_| T::with_bits(random.u64(..)))))
+        });
 
         let mut all = self.libraries.peers::<T>(function);
         let reference = all.first().context("no peer has the function")?.clone();
