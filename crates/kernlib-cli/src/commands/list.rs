@@ -2,16 +2,20 @@
 
 use kernlib_builtins::{Accuracy, Bound, Builtin, Chapter};
 use kernlib_ir::{Primitive, Profile};
+use kernlib_ispc::Job;
 use kernlib_libclc::Target;
 use serde_json::{Map, Value, json};
 use std::io::{BufWriter, Write};
 
-/// List the builtins, or the symbols of a target's library.
+/// List the builtins, the symbols of a target's library, or ISPC's builtins.
 #[derive(clap::Args)]
 pub struct Args {
     /// List the symbols that this target's library defines.
     #[arg(long, value_name = "NAME", value_parser = Target::find)]
     target: Option<&'static Target>,
+    /// List ISPC's builtins, each with the Rust item that does its job.
+    #[arg(long, conflicts_with = "target")]
+    ispc: bool,
     /// Print JSON. For math functions it has the bound in ULP at each type and level: 0 is exact, null is none.
     #[arg(long)]
     json: bool,
@@ -25,6 +29,17 @@ impl Args {
         match (self.target, self.json) {
             (Some(target), false) => writeln!(out, "{}", target.symbols().join("\n"))?,
             (Some(target), true) => writeln!(out, "{:#}", json!(target.symbols()))?,
+            (None, true) if self.ispc => {
+                writeln!(out, "{:#}", Value::from_iter(kernlib_ispc::builtins().iter().map(describe_ispc)))?;
+            }
+            (None, false) if self.ispc => {
+                for kernlib_ispc::Builtin { name, job } in kernlib_ispc::builtins() {
+                    match job {
+                        Job::Item { path, signature } => writeln!(out, "{name:47} {path} as {signature}")?,
+                        Job::Nothing { reason } => writeln!(out, "{name:47} (no meaning at run time: {reason})")?,
+                    }
+                }
+            }
             (None, true) => writeln!(out, "{:#}", Value::from_iter(builtins.map(describe)))?,
             (None, false) => {
                 for (_, builtin) in builtins {
@@ -33,6 +48,13 @@ impl Args {
             }
         }
         Ok(out.flush()?)
+    }
+}
+
+fn describe_ispc(builtin: &kernlib_ispc::Builtin) -> Value {
+    match &builtin.job {
+        Job::Item { path, signature } => json!({"name": builtin.name, "item": path, "type": signature}),
+        Job::Nothing { reason } => json!({"name": builtin.name, "reason": reason}),
     }
 }
 

@@ -3,6 +3,7 @@
 mod check;
 mod compile;
 mod eval;
+mod ispc;
 mod libclc;
 mod llvm_spirv;
 mod mesa;
