@@ -24,6 +24,9 @@ pub const NVCC: Package =
 /// The libclc that kernlib replaces.
 pub const LIBCLC: Package = Unpacked("libclc-22");
 
+/// The ISPC compiler.
+pub const ISPC: Package = Conda { name: "ispc", version: "1.17.0" };
+
 /// What `cargo xtask test` installs.
 pub const FOR_TESTS: &[Package] = &[
     Apt("clang-15"),
@@ -45,6 +48,7 @@ pub const FOR_TESTS: &[Package] = &[
     Apt("qemu-user"),
     Apt("spirv-tools"),
     Conda { name: "spirv-tools", version: "2026.4" },
+    ISPC,
     NVCC,
     LIBCLC,
 ];

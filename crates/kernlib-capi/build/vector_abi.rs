@@ -28,10 +28,17 @@ const ZMM: Register = Register { ty: "__m512", bits: 512, assembly: "zmm" };
 
 /// The ways in, as `forms!` defines them.
 const FORMS: [Form; 4] = [
-    Form { name: "sse", feature: "sse2", letter: 'b', register: XMM, pointers: XMM, in_svml: true },
-    Form { name: "avx", feature: "avx", letter: 'c', register: YMM, pointers: XMM, in_svml: true },
-    Form { name: "avx2", feature: "avx2", letter: 'd', register: YMM, pointers: YMM, in_svml: false },
-    Form { name: "avx512", feature: "avx512f", letter: 'e', register: ZMM, pointers: ZMM, in_svml: true },
+    Form {
+        name: "sse",
+        feature: "sse2",
+        letter: 'b',
+        register: XMM,
+        pointers: XMM,
+        in_svml: &["", "_e9", "_l9", "_z0"],
+    },
+    Form { name: "avx", feature: "avx", letter: 'c', register: YMM, pointers: XMM, in_svml: &["", "_e9"] },
+    Form { name: "avx2", feature: "avx2", letter: 'd', register: YMM, pointers: YMM, in_svml: &["_l9", "_z0"] },
+    Form { name: "avx512", feature: "avx512f", letter: 'e', register: ZMM, pointers: ZMM, in_svml: &["", "_z0"] },
 ];
 
 /// What a caller of a vector function may assume of the processor.
@@ -44,8 +51,9 @@ struct Form {
     register: Register,
     /// What a vector of pointers arrives in.
     pointers: Register,
-    /// SVML has one name per register width, which must run on the least processor that has the register.
-    in_svml: bool,
+    /// The endings of its names in SVML. A name without one must run on the least processor that has the register. ISPC
+    /// calls those for AVX (`_e9`), AVX2 (`_l9`) and AVX-512 (`_z0`).
+    in_svml: &'static [&'static str],
 }
 
 /// A module with the function in each form, and its names.
@@ -69,7 +77,7 @@ pub fn definitions(entry: &Entry) -> String {
         let vectors = "v".repeat(entry.function.params.len() + if results == 2 { 2 } else { 0 });
         let libmvec = format!("_ZGV{letter}N{lanes}{vectors}_{name}{type_suffix}");
         let libmvec = (svml_only.is_none() && entry.level == Accuracy::Fast).then_some(libmvec);
-        let svml = in_svml.then(|| format!("__svml_{svml_name}{type_suffix}{lanes}{svml_suffix}"));
+        let svml = in_svml.iter().map(|ending| format!("__svml_{svml_name}{type_suffix}{lanes}{svml_suffix}{ending}"));
         let mut own_symbol = None;
         if results == 2 {
             let registers = (0..2 * lanes * 64 / pointers.bits).map(|index| format!("p{index}")).collect::<Vec<_>>();

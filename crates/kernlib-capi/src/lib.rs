@@ -7,5 +7,6 @@
 extern crate kernlib_compiled;
 
 mod arrays;
+mod tasks;
 #[cfg(all(target_arch = "x86_64", unix))]
 mod vector_abi;

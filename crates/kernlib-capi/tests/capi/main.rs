@@ -2,6 +2,8 @@
 
 #![cfg(all(target_arch = "x86_64", target_os = "linux"))]
 
+mod ispc;
+
 use kernlib_testkit::{stdout_of, tool};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
