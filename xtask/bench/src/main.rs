@@ -20,6 +20,8 @@ enum Race {
     Gpu(gpu::Args),
     Link(link::Args),
     Mesa(mesa::Args),
+    #[cfg(target_arch = "x86_64")]
+    Spmd(cpu::spmd::Args),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -29,5 +31,7 @@ fn main() -> anyhow::Result<()> {
         Race::Gpu(args) => args.run(),
         Race::Link(args) => args.run(),
         Race::Mesa(args) => args.run(),
+        #[cfg(target_arch = "x86_64")]
+        Race::Spmd(args) => args.run(),
     }
 }

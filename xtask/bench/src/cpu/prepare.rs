@@ -10,7 +10,7 @@ use xtask::setup::{has_micromamba, install};
 use xtask::shell::{cargo, run};
 
 const SLEEF: Package = Package::Conda { name: "sleef", version: "3.9.0" };
-const SVML: Package = Package::Conda { name: "intel-cmplr-lib-rt", version: "2026.2.0" };
+pub const SVML: Package = Package::Conda { name: "intel-cmplr-lib-rt", version: "2026.2.0" };
 
 pub fn prepare(functions: &[&Function], with_formula: bool, folder: &Path) -> Result<()> {
     ensure!(has_micromamba(), "SVML and SLEEF come from conda-forge, and micromamba is not on the PATH");
@@ -56,6 +56,6 @@ pub fn crates(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-fn gather(folder: &Path, from: &Path, name: &str) -> Result<()> {
+pub fn gather(folder: &Path, from: &Path, name: &str) -> Result<()> {
     fs::copy(from, folder.join(name)).map(drop).with_context(|| format!("cannot copy {}", from.display()))
 }
