@@ -77,7 +77,7 @@ fn no_result_depends_on_its_neighbours_or_on_its_place() {
         let mut rows = subject.rows(150);
         // Alone, an element fills its vector, so no other lane can open a rare path or keep a loop running.
         let mut alone: Vec<(Row, Row)> =
-            rows.drain(..).map(|row| (subject.call(&[row.clone()], 0).remove(0), row)).collect();
+            rows.drain(..).map(|row| (subject.call(std::slice::from_ref(&row), 0).remove(0), row)).collect();
         for _ in 0..2 {
             random.shuffle(&mut alone);
             let rows: Vec<Row> = alone.iter().map(|(_, row)| row.clone()).take(random.usize(100..)).collect();
@@ -111,7 +111,9 @@ fn the_generated_code_gives_the_interpreters_bits() {
         let mut rows = subject.rows(500);
         // Of two zeros, a minimum or maximum may be either.
         let is_zero = |&bits: &u64| subject.entry.format.decode(bits) == 0.0;
-        rows.retain(|row| !(["fmin", "fmax", "minmag", "maxmag"].contains(&subject.compiled.name) && row.iter().all(is_zero)));
+        rows.retain(|row| {
+            !(["fmin", "fmax", "minmag", "maxmag"].contains(&subject.compiled.name) && row.iter().all(is_zero))
+        });
         let columns: Vec<Vec<u64>> =
             (0..tree.params.len()).map(|arg| rows.iter().map(|row| row[arg]).collect()).collect();
         let columns: Vec<&[u64]> = columns.iter().map(Vec::as_slice).collect();

@@ -39,7 +39,9 @@ macro_rules! with_svml {
             let (isa, (options, prices)) = unsafe { ($isa::assume(), slices(count, from, to)) };
             let svml = |function: extern "C" fn($register) -> $register, x: Vector<f32, $isa>| -> Vector<f32, $isa> {
                 // SAFETY: a vector of floats is one register.
-                unsafe { transmute(function(transmute(x))) }
+                unsafe {
+                    transmute::<$register, Vector<f32, $isa>>(function(transmute::<Vector<f32, $isa>, $register>(x)))
+                }
             };
             let normal_cdf = |x: Vector<f32, $isa>| 0.5 + 0.5 * svml(erf, x * FRAC_1_SQRT_2);
             let Market { rate, volatility } = black_box(MARKET);
