@@ -31,6 +31,11 @@ pub enum Arg<'a> {
 pub(crate) trait Launcher: Send + Sync {
     /// Runs `kernel` on `args`, which suit it, as [`quickest`] does with `budget`.
     fn launch(&self, kernel: &Signature, grid: &Grid, args: &mut [Arg], budget: Duration) -> Result<Duration>;
+
+    /// As [`Program::obstacle`].
+    fn obstacle(&self, _: &Signature, _: &Grid) -> Result<Option<String>> {
+        Ok(None)
+    }
 }
 
 /// Calls `run`, and again until `budget` is spent. Returns the least of the times that it reports.
@@ -68,9 +73,14 @@ impl Program {
         }
     }
 
+    /// Why a CPU runs `kernel` over `grid` a lane at a time, if it does. This compiles it, as a launch would.
+    pub fn obstacle(&self, kernel: &str, grid: &Grid) -> Result<Option<String>> {
+        self.launcher.obstacle(self.kernel(kernel)?, grid)
+    }
+
     /// Runs `kernel`, waits for its results, and returns the time that it took without the copying.
     ///
-    /// The kernel is trusted as any other code of the process is: nothing keeps it within its arrays.
+    /// The kernel is trusted as any other code of the process is: only the interpreter keeps it within its arrays.
     pub fn launch(&self, kernel: &str, grid: &Grid, args: &mut [Arg]) -> Result<Duration> {
         self.time(kernel, grid, args, Duration::ZERO)
     }

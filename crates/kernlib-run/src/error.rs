@@ -1,5 +1,6 @@
 //! What can go wrong between a kernel's source and its results.
 
+use kernlib_ir::interpret::Fault;
 use std::io;
 use std::path::PathBuf;
 
@@ -16,10 +17,14 @@ pub enum Error {
     UnknownEnding(PathBuf),
 
     #[error(
-        "clang was not found: install clang 15 or later, or name it in KERNLIB_CLANG. \
-         On a GPU host without it, use PTX that `kernlib compile` wrote on another machine"
+        "clang was not found: install it, or name it in KERNLIB_CLANG. Without it, the interpreter runs .spv files, \
+         and a GPU runs PTX that `kernlib compile` wrote on another machine"
     )]
     NoClang,
+    #[error(
+        "OpenCL C takes clang 20 or later here, which writes SPIR-V, but the newest is {0}; a .spv file needs none"
+    )]
+    NoClangForSpirv(u32),
     #[error("cannot use {} as clang: {reason}", program.display())]
     UnusableClang { program: PathBuf, reason: String },
     #[error("clang does not compile kernels for {0}: that library is linked by the driver that loads it")]
@@ -60,6 +65,17 @@ pub enum Error {
     WrongArgument { param: String, expected: String },
     #[error("{0}")]
     Grid(String),
+
+    #[error("this device cannot run {0}")]
+    Unsupported(String),
+    #[error("there is no memory for {0} bytes")]
+    OutOfMemory(usize),
+    #[error(transparent)]
+    Fault(Box<Fault>),
+    #[error("in work-group {0:?}, some work-items miss a barrier that others wait at; the interpreter names them")]
+    DivergentBarrier([u64; 3]),
+    #[error("cannot write what the kernel printed")]
+    Print(#[source] io::Error),
 }
 
 impl Error {
@@ -76,6 +92,12 @@ impl Error {
                 | Self::WrongArgument { .. }
                 | Self::Grid(_)
         )
+    }
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        Self::Fault(Box::new(fault))
     }
 }
 

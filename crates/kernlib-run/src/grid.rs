@@ -13,12 +13,13 @@ pub struct Grid {
     dimensions: usize,
     global: [usize; 3],
     local: Option<[usize; 3]>,
+    offset: [usize; 3],
 }
 
 impl Grid {
     /// `count` work-items in a row. A launch refuses a count of zero.
     pub fn linear(count: usize) -> Self {
-        Self { dimensions: 1, global: [count, 1, 1], local: None }
+        Self { dimensions: 1, global: [count, 1, 1], local: None, offset: [0; 3] }
     }
 
     /// `global` work-items along each of up to three dimensions, in groups of `local` or of a size that suits the kernel.
@@ -34,9 +35,19 @@ impl Grid {
         if let Some(local) = local.filter(|local| local.len() != dimensions) {
             return refuse(format!("the sizes {} and {} differ in their dimensions", commas(global), commas(local)));
         }
-        let grid = Self { dimensions, global: padded(global), local: local.map(padded) };
+        let grid = Self { dimensions, global: padded(global), local: local.map(padded), offset: [0; 3] };
         grid.check_divides(grid.local.unwrap_or([1; 3]))?;
         Ok(grid)
+    }
+
+    /// The same grid, with global ids that start at `offset`. NVIDIA's GPUs refuse it.
+    pub fn starting_at(self, offset: [usize; 3]) -> Self {
+        Self { offset: std::array::from_fn(|axis| if axis < self.dimensions { offset[axis] } else { 0 }), ..self }
+    }
+
+    /// The first global id.
+    pub fn offset(&self) -> [usize; 3] {
+        self.offset
     }
 
     /// The number of dimensions.

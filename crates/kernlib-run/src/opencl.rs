@@ -10,7 +10,7 @@ use opencl3::error_codes::{CL_BUILD_PROGRAM_FAILURE, ClError, DLOPEN_RUNTIME_LOA
 use opencl3::kernel::{self as cl_kernel, Kernel};
 use opencl3::memory::{Buffer, CL_MEM_READ_WRITE, ClMem};
 use opencl3::types::CL_BLOCKING;
-use std::ptr::{null, null_mut};
+use std::ptr::null_mut;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -147,15 +147,14 @@ impl Launcher for Built {
         let buffers = (0..).zip(args.iter_mut()).map(|(index, arg)| self.pass(&queue, &kernel, index, arg));
         let buffers = buffers.collect::<Result<Vec<_>, _>>().map_err(failed("pass an argument to the device"))?;
 
-        let (dimensions, global) = (grid.dimensions() as u32, grid.global());
+        let (dimensions, sizes) = (grid.dimensions() as u32, [grid.offset(), grid.global(), group]);
+        let [offset, global, group] = sizes.each_ref().map(|size| size.as_ptr());
         let time = quickest(budget, || {
             let start = Instant::now();
-            // SAFETY: every argument is set, the buffers outlive the wait, and both sizes have three entries.
-            unsafe {
-                queue.enqueue_nd_range_kernel(kernel.get(), dimensions, null(), global.as_ptr(), group.as_ptr(), &[])
-            }
-            .and_then(|run| run.wait())
-            .map_err(failed("run the kernel"))?;
+            // SAFETY: every argument is set, the buffers outlive the wait, and all sizes have three entries.
+            unsafe { queue.enqueue_nd_range_kernel(kernel.get(), dimensions, offset, global, group, &[]) }
+                .and_then(|run| run.wait())
+                .map_err(failed("run the kernel"))?;
             Ok(start.elapsed())
         })?;
         for (arg, buffer) in args.iter_mut().zip(&buffers) {

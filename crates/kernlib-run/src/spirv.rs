@@ -17,19 +17,20 @@ pub struct Spirv {
 }
 
 impl Spirv {
+    /// The module in the IR, with its builtins only declared, if its pointers have `pointer_bits`.
+    pub(crate) fn read(&self, pointer_bits: u32) -> Result<Module> {
+        let name = self.name.clone();
+        let options = Options { environment: Environment::Kernlib, argument_names: true, ..Options::default() };
+        match read::read(&self.bytes, &options) {
+            Ok(translation) if translation.pointer_bits == pointer_bits => Ok(translation.module),
+            Ok(translation) => Err(Error::PointerWidth { name, has: translation.pointer_bits, needs: pointer_bits }),
+            Err(source) => Err(Error::Spirv { name, source }),
+        }
+    }
+
     /// The module in the IR, with a body for each builtin that it calls. It may still call `llvm.memcpy`.
     pub fn link(&self, platform: Platform, level: Accuracy) -> Result<Module> {
-        let name = || self.name.clone();
-        let options = Options { environment: Environment::Kernlib, argument_names: true, ..Options::default() };
-        let translation = read::read(&self.bytes, &options).map_err(|source| Error::Spirv { name: name(), source })?;
-        if translation.pointer_bits != platform.size.bits() {
-            return Err(Error::PointerWidth {
-                name: name(),
-                has: translation.pointer_bits,
-                needs: platform.size.bits(),
-            });
-        }
-        let mut module = translation.module;
+        let mut module = self.read(platform.size.bits())?;
         let helpers = module.functions.values_mut().filter(|function| function.convention != Convention::Kernel);
         helpers.filter(|function| function.body.is_some()).for_each(|function| function.linkage = Linkage::Internal);
         kernlib_libclc::link(&mut module, platform, level)?;
@@ -41,7 +42,7 @@ impl Spirv {
         let mut functions: Vec<String> = missing.map(|symbol| name_in(symbol).unwrap_or(symbol).to_owned()).collect();
         functions.sort();
         functions.dedup();
-        if functions.is_empty() { Ok(module) } else { Err(Error::Undefined { name: name(), functions }) }
+        if functions.is_empty() { Ok(module) } else { Err(Error::Undefined { name: self.name.clone(), functions }) }
     }
 }
 

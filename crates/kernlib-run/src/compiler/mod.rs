@@ -207,19 +207,26 @@ pub(crate) fn signatures(clang: &Clang, program: &OpenClC) -> Result<Vec<Signatu
 
 /// Runs clang's front end. Returns unoptimised IR and the warnings.
 fn parse(clang: &Clang, mut command: Command, program: &OpenClC) -> Result<(String, String)> {
+    command.args(["-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes"]);
+    let (ir, warnings) = front_end(clang, command, program)?;
+    Ok((String::from_utf8_lossy(&ir).into_owned(), warnings))
+}
+
+/// Runs `command` on `program`. Returns its output and its warnings.
+pub(crate) fn front_end(clang: &Clang, mut command: Command, program: &OpenClC) -> Result<(Vec<u8>, String)> {
     command.args(["-cl-std=CL3.0", "-cl-uniform-work-group-size", "-cl-kernel-arg-info"]).args(&program.options);
-    command.args(["-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-x", "cl"]);
+    // Before release 22 that was a warning, and kernels rely on it.
+    command.args(["-Wno-error=incompatible-pointer-types", "-x", "cl"]);
     match &program.path {
         // clang would take such a name for an option, or for a file of options.
         Some(path) if path.to_string_lossy().starts_with(['-', '@']) => command.arg(Path::new(".").join(path)),
         Some(path) => command.arg(path),
         None => command.arg("-").stdin(scratch_file(program.text.as_bytes())?.reopen().map_err(Error::Scratch)?),
     };
-    let (ir, warnings) = clang.run(&mut command, &program.name())?;
-    Ok((String::from_utf8_lossy(&ir).into_owned(), warnings))
+    clang.run(&mut command, &program.name())
 }
 
-fn scratch_file(bytes: &[u8]) -> Result<NamedTempFile> {
+pub(crate) fn scratch_file(bytes: &[u8]) -> Result<NamedTempFile> {
     let file = NamedTempFile::new().map_err(Error::Scratch)?;
     std::fs::write(&file, bytes).map_err(Error::Scratch)?;
     Ok(file)

@@ -80,6 +80,9 @@ impl Function<'_> {
             [CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y],
             [CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z],
         ];
+        if grid.offset() != [0; 3] {
+            return Err(Error::Unsupported("a grid with an offset".into()));
+        }
         let group = grid.group(kernel, self.attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?)?;
         let mut shape = Shape { blocks: [1; 3], threads: [1; 3] };
         for (axis, [most_blocks, most_threads]) in LIMITS.into_iter().enumerate() {

@@ -1,0 +1,158 @@
+//! Variables, addresses and accesses.
+
+use super::{Operand, Scalariser};
+use crate::host::builder::{I8, I64, signed, width};
+use crate::{Error, Result};
+use kernlib_ir::{
+    AddressSpace, Atomic, Binary, Cast, Constant, Flags, GlobalId, Op, Ordering, Query, Scope, Type, Value,
+};
+use std::collections::HashMap;
+
+/// The alignment of an arena, and so the most that a variable may ask for.
+pub const ARENA_ALIGN: usize = 4096;
+
+const MAX_ARENA: u64 = 1 << 30;
+const CACHE_LINE: u64 = 64;
+
+/// The builtins size their scratch memory for sub-groups of this many lanes.
+const SCRATCH_LANES: u64 = 32;
+
+/// The memory of one work-group.
+pub(super) struct Arena {
+    pub address: Value,
+    pub size: u64,
+    /// The offset of each variable that all work-items share.
+    shared: HashMap<Shared, u64>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Shared {
+    Variable(GlobalId),
+    Scratch(u32),
+}
+
+impl Arena {
+    pub fn new(address: Value) -> Self {
+        Self { address, size: 0, shared: HashMap::new() }
+    }
+
+    /// Gives the offset of `size` new bytes.
+    fn reserve(&mut self, size: u64, align: u64) -> Result<u64> {
+        let offset = self.size.next_multiple_of(align.max(CACHE_LINE));
+        self.size = offset.saturating_add(size);
+        if self.size > MAX_ARENA || align > ARENA_ALIGN as u64 {
+            return Err(Error::Unsupported("variables of over 1 GiB in a group, or aligned to over 4 KiB".into()));
+        }
+        Ok(offset)
+    }
+}
+
+impl Scalariser<'_> {
+    pub(super) fn global(&mut self, id: GlobalId) -> Result<Value> {
+        let global = &self.module.globals[id];
+        if global.space == AddressSpace::Local {
+            let extent = self.layout.extent(global.ty);
+            return self.shared(Shared::Variable(id), extent.size, extent.align.max(global.align.unwrap_or(1).into()));
+        }
+        if global.initial.is_none() {
+            return Err(Error::Unsupported(format!("`{}`, which is used but not defined", global.name)));
+        }
+        let pointer = self.b.body.values.constant(Type::pointer(global.space), Constant::Global(id));
+        Ok(self.b.cast(Cast::PointerToInt, pointer, I64))
+    }
+
+    pub(super) fn scratch(&mut self, size: u32) -> Result<Value> {
+        self.shared(
+            Shared::Scratch(size),
+            u64::from(size) * SCRATCH_LANES.div_ceil(self.gangs.lanes.into()),
+            CACHE_LINE,
+        )
+    }
+
+    fn shared(&mut self, what: Shared, size: u64, align: u64) -> Result<Value> {
+        let offset = self.arena.shared.get(&what).copied().map_or_else(|| self.arena.reserve(size, align), Ok)?;
+        self.arena.shared.insert(what, offset);
+        Ok(self.b.binary_with(Binary::Add, self.arena.address, offset))
+    }
+
+    /// The work-items' copies of a variable lie side by side, so that those of a number make a vector.
+    pub(super) fn private(&mut self, element: Type, count: Value, align: u32) -> Result<Value> {
+        let count = self.b.bits(count).ok_or_else(|| Error::Unsupported("an array of variable length".into()))?;
+        let size = self.layout.extent(element).size.saturating_mul(count).clamp(1, MAX_ARENA + 1);
+        let (size, group) = (size.next_multiple_of(align.into()), self.gangs.group);
+        let (copies, index) = if self.gangs.meet_at_barriers {
+            let index = [2, 1, 0].into_iter().fold(self.b.constant(I64, 0), |outer, dimension| {
+                let id = self.query(Query::LocalId(dimension));
+                let before = self.b.binary_with(Binary::Mul, outer, group[usize::from(dimension)]);
+                self.b.binary(Binary::Add, before, id)
+            });
+            (group.iter().product(), index)
+        } else {
+            (u64::from(self.gangs.lanes), self.query(Query::SubGroupLocalId))
+        };
+        let offset = self.arena.reserve(size * copies, align.into())?;
+        let first = self.b.binary_with(Binary::Add, self.arena.address, offset);
+        Ok(self.advance(first, index, size))
+    }
+
+    /// The address `index` steps of `stride` bytes after `address`.
+    fn advance(&mut self, address: Value, index: Value, stride: u64) -> Value {
+        let bytes = match self.b.bits(index) {
+            Some(0) => return address,
+            Some(bits) => self.b.constant(I64, stride.wrapping_mul(signed(bits, width(self.b.ty(index))) as u64)),
+            None => {
+                let index = self.b.cast(Cast::SignExtend, index, I64);
+                self.b.binary_with(Binary::Mul, index, stride)
+            }
+        };
+        self.b.binary(Binary::Add, address, bytes)
+    }
+
+    /// One `lane` of an [`Op::Offset`].
+    pub(super) fn offset(&mut self, element: Type, args: &[Operand], lane: usize) -> Value {
+        let mut parts = args.iter().map(|arg| arg.parts[lane % arg.parts.len()]);
+        let (mut address, mut within) = (parts.next().expect("there is a pointer"), None);
+        for index in parts {
+            let field = within.filter(|&ty| self.module.fields(ty).is_some()).zip(self.b.bits(index));
+            if let Some((record, field)) = field {
+                within = self.module.member(record, field);
+                address = self.b.binary_with(Binary::Add, address, self.layout.offset(record, field));
+            } else {
+                let member = within.and_then(|array| self.module.element(array)).unwrap_or(element);
+                within = Some(member);
+                address = self.advance(address, index, self.layout.extent(member).size);
+            }
+        }
+        address
+    }
+
+    pub(super) fn load(&mut self, address: Value, ty: Type, flags: Flags) -> Result<Vec<Value>> {
+        let scalars = self.scalars(ty)?;
+        let load = |(offset, ty)| {
+            let address = self.b.binary_with(Binary::Add, address, offset);
+            let loaded = self.b.flagged(Op::Load { align: 1 }, flags & Flags::VOLATILE, &[address], stored(ty));
+            self.b.resize(loaded, ty)
+        };
+        Ok(scalars.into_iter().map(load).collect())
+    }
+
+    pub(super) fn store(&mut self, address: Value, value: &Operand, flags: Flags) -> Result<()> {
+        for ((offset, ty), &part) in self.scalars(value.ty)?.into_iter().zip(&value.parts) {
+            let args = [self.b.binary_with(Binary::Add, address, offset), self.b.resize(part, stored(ty))];
+            self.b.push(Op::Store { align: 1 }, flags & Flags::VOLATILE, &args, &[]);
+        }
+        Ok(())
+    }
+
+    /// The scope becomes that of the memory: a work-group's is one thread's.
+    pub(super) fn atomic(&mut self, atomic: Atomic, order: Ordering, args: &[Operand], ty: Option<Type>) -> Vec<Value> {
+        let scope = if args[0].ty == Type::pointer(AddressSpace::Local) { Scope::WorkGroup } else { Scope::System };
+        let args: Vec<Value> = args.iter().map(|arg| arg.parts[0]).collect();
+        self.b.push(Op::Atomic(atomic, order, scope), Flags::empty(), &args, ty.as_slice())
+    }
+}
+
+/// A truth value takes a byte.
+fn stored(ty: Type) -> Type {
+    if ty == Type::BOOL { I8 } else { ty }
+}

@@ -1,0 +1,175 @@
+//! What stands for a value of the kernel in a gang, and the variables that hold it.
+
+use super::{Kernel, Region};
+use crate::cpu::analysis::Analysis;
+use crate::cpu::shape::Shape;
+use crate::host::builder::{I32, ones, width};
+use kernlib_ir::{Binary, Cast, Compound, Constant, Function, Op, Signature, Type, Value};
+
+/// A value in each lane. LLVM drops the parts that nothing uses.
+#[derive(Clone, Copy)]
+pub enum Lanes {
+    Uniform(Value),
+    /// `all` is right in any case. Where `holds`, it runs from `first` in steps of `stride`.
+    Linear {
+        stride: i64,
+        first: Value,
+        holds: Value,
+        all: Value,
+    },
+    Varying(Value),
+}
+
+impl Lanes {
+    pub fn shape(self) -> Shape {
+        match self {
+            Self::Uniform(_) => Shape::Uniform,
+            Self::Linear { stride, .. } => Shape::Linear(stride),
+            Self::Varying(_) => Shape::Varying,
+        }
+    }
+
+    pub fn parts(self) -> Vec<Value> {
+        match self {
+            Self::Uniform(only) | Self::Varying(only) => vec![only],
+            Self::Linear { first, holds, all, .. } => vec![first, holds, all],
+        }
+    }
+
+    pub fn from_parts(shape: Shape, parts: &[Value]) -> Self {
+        match shape {
+            Shape::Uniform => Self::Uniform(parts[0]),
+            Shape::Linear(stride) => Self::Linear { stride, first: parts[0], holds: parts[1], all: parts[2] },
+            Shape::Varying => Self::Varying(parts[0]),
+        }
+    }
+}
+
+pub fn part_types(analysis: &Analysis, value: Value) -> Vec<Type> {
+    let scalar = analysis.body.values.ty(value);
+    match analysis.shape(value) {
+        Shape::Uniform => vec![scalar],
+        Shape::Linear(_) => vec![scalar, Type::BOOL, widened(scalar, analysis.lanes)],
+        Shape::Varying => vec![widened(scalar, analysis.lanes)],
+    }
+}
+
+/// A vector, even of one lane, with lanes like those of `ty`.
+pub fn widened(ty: Type, lanes: u16) -> Type {
+    Type::Vector(ty.scalar().expect("aggregates have been taken apart"), lanes)
+}
+
+/// The type of each lane of `ty`.
+pub fn lane_of(ty: Type) -> Type {
+    ty.scalar().map_or(ty, Type::from)
+}
+
+impl Kernel<'_> {
+    pub fn vector(&mut self, lanes: Lanes) -> Value {
+        let scalar = match lanes {
+            Lanes::Linear { all, .. } | Lanes::Varying(all) => return all,
+            Lanes::Uniform(scalar) => scalar,
+        };
+        let ty = widened(self.b.ty(scalar), self.gangs.lanes);
+        if let Some(bits) = self.b.bits(scalar) {
+            return self.b.constant(ty, bits);
+        }
+        let (empty, first) = (self.b.body.values.constant(ty, Constant::Poison), self.b.constant(I32, 0));
+        let started = self.b.op(Op::InsertLane, &[empty, scalar, first], ty);
+        self.shuffle([started, empty], (0..self.gangs.lanes).map(|_| 0))
+    }
+
+    /// These `picks` among the lanes of both vectors.
+    pub fn shuffle(&mut self, from: [Value; 2], picks: impl Iterator<Item = u32>) -> Value {
+        let picks: Box<[Option<u32>]> = picks.map(Some).collect();
+        let ty = widened(self.b.ty(from[0]), picks.len() as u16);
+        self.b.op(Op::Shuffle(picks), &from, ty)
+    }
+
+    /// The constant vector of these `numbers`, each a `lane`.
+    pub fn numbers(&mut self, lane: Type, numbers: impl Iterator<Item = u64>) -> Value {
+        let members: Vec<Constant> = numbers.map(|bits| Constant::Bits(bits & ones(width(lane)))).collect();
+        let ty = widened(lane, members.len() as u16);
+        self.b.body.values.constant(ty, Constant::Compound(self.module.compounds.push(Compound::Members(members))))
+    }
+
+    /// The vector that runs from `first` in steps of `stride`.
+    pub fn run_from(&mut self, first: Value, stride: i64) -> Value {
+        let steps = (0..self.gangs.lanes).map(|lane| stride.wrapping_mul(lane.into()) as u64);
+        let (steps, first) = (self.numbers(self.b.ty(first), steps), self.vector(Lanes::Uniform(first)));
+        self.b.binary(Binary::Add, first, steps)
+    }
+
+    /// An integer with a bit for each lane of `mask`.
+    pub fn mask_bits(&mut self, mask: Value) -> Value {
+        self.b.cast(Cast::Bits, mask, Type::int(self.gangs.lanes))
+    }
+
+    /// The lanes of `mask` where `condition` holds. In the others it may be poison, which a plain `And` would pass on.
+    pub fn narrow(&mut self, mask: Value, condition: Value) -> Value {
+        let none = self.b.constant(self.b.ty(mask), 0);
+        self.b.select(mask, condition, none)
+    }
+
+    /// Calls `llvm.NAME`.
+    pub fn intrinsic(&mut self, name: &str, args: &[Value], result: Option<Type>) -> Option<Value> {
+        let callee = *self.intrinsics.entry(name.to_owned()).or_insert_with(|| {
+            let params = args.iter().map(|&arg| self.b.ty(arg)).collect();
+            let signature = Signature { params, results: result.into_iter().collect() };
+            self.module.functions.push(Function { name: format!("llvm.{name}"), signature, ..Function::default() })
+        });
+        self.b.push(Op::Call(callee), Default::default(), args, result.as_slice()).pop()
+    }
+}
+
+impl Region<'_, '_> {
+    /// The variable and the type of each part of `value`.
+    fn home(&mut self, value: Value) -> Vec<(Value, Type)> {
+        let types = part_types(self.k.analysis, value);
+        if !self.homes.contains_key(&value) {
+            let home = types.iter().map(|&ty| self.variable(ty, Constant::Undefined)).collect();
+            self.homes.insert(value, home);
+        }
+        self.homes[&value].iter().copied().zip(types).collect()
+    }
+
+    pub fn read(&mut self, value: Value) -> Lanes {
+        let data = self.k.analysis.body.values.0[value];
+        if let Some(&lanes) = self.at_hand.get(&value) {
+            return lanes;
+        }
+        if data.constant.is_some() {
+            return Lanes::Uniform(self.k.b.body.values.0.push(data));
+        }
+        if let Some(&argument) = self.k.arguments.get(&value) {
+            return Lanes::Uniform(argument);
+        }
+        let parts: Vec<Value> =
+            self.home(value).into_iter().map(|(variable, ty)| self.k.b.load(variable, ty)).collect();
+        *self.at_hand.entry(value).or_insert(Lanes::from_parts(self.k.analysis.shape(value), &parts))
+    }
+
+    /// `lanes` in the shape that the analysis gave to `value`.
+    pub fn conform(&mut self, value: Value, lanes: Lanes) -> Lanes {
+        if self.k.analysis.shape(value) == lanes.shape() { lanes } else { Lanes::Varying(self.k.vector(lanes)) }
+    }
+
+    /// Writes the home of `value`: in the lanes of `mask` if there is one, and else in all.
+    pub fn assign(&mut self, value: Value, lanes: Lanes, mask: Option<Value>) {
+        for (mut part, (variable, ty)) in self.conform(value, lanes).parts().into_iter().zip(self.home(value)) {
+            if let Some(mask) = mask {
+                let old = self.k.b.load(variable, ty);
+                part = self.k.b.select(mask, part, old);
+            }
+            self.k.b.store(variable, part);
+        }
+    }
+
+    /// Tells LLVM that it need not keep what the home of `value` holds.
+    pub fn forget(&mut self, value: Value) {
+        for (variable, ty) in self.home(value) {
+            let nothing = self.k.b.body.values.constant(ty, Constant::Undefined);
+            self.k.b.store(variable, nothing);
+        }
+    }
+}
