@@ -1,7 +1,7 @@
-//! `kernlib run`, on Mesa's Rusticl. NumPy writes the inputs and judges the outputs.
+//! `kernlib run`, on the CPU, in the interpreter and on Mesa's Rusticl. NumPy writes the inputs and judges the outputs.
 
 use crate::{Workshop, assert_refused};
-use kernlib_testkit::{PYTHON, root, stdout_of};
+use kernlib_testkit::{PYTHON, root, stdout_of, tool};
 use std::process::Command;
 
 const SCALE: &str = "kernel void scale(global const float *x, float factor, global float *y) {
@@ -28,9 +28,34 @@ impl Workshop {
 
 #[test]
 fn the_examples_agree_with_numpy_in_double_precision() {
-    let mut check = with_rusticl(Command::new(PYTHON));
-    check.arg(root().join("examples/check.py")).args(["--on", "opencl", "--kernlib", env!("CARGO_BIN_EXE_kernlib")]);
-    assert!(stdout_of(&mut check).ends_with("all agree\n"));
+    for place in ["cpu", "interp", "opencl"] {
+        let mut check = with_rusticl(Command::new(PYTHON));
+        check.arg(root().join("examples/check.py")).args(["--on", place, "--kernlib", env!("CARGO_BIN_EXE_kernlib")]);
+        assert!(stdout_of(&mut check).ends_with("all agree\n"));
+    }
+}
+
+#[test]
+fn a_kernel_prints_to_stdout() {
+    let kernel = r#"kernel void k(int n) {
+        int id = get_global_id(0);
+        if (id != 1) printf("%s %03d %.1f %v2hhd\n", id ? "odd" : "first", id - n, id / 2.0f, (char2)(id, -id));
+    }"#;
+    let shop = Workshop::new().with("k.cl", kernel);
+    for place in ["cpu", "interp"] {
+        let printed = stdout_of(&mut shop.run(&format!("k.cl --global 3 --on {place} 1")));
+        assert_eq!(printed, "first -01 0.0 0,0\nodd 001 1.0 2,-2\n");
+    }
+}
+
+#[test]
+fn without_clang_spirv_runs_in_the_interpreter() {
+    let shop = Workshop::new().with("k.cl", SCALE);
+    shop.numpy("save('x.npy', arange(5, dtype=float32))");
+    stdout_of(tool("clang-22").args(["--target=spirv64", "-c", "k.cl", "-o", "k.spv"]).current_dir(shop.path("")));
+    let output = shop.run("k.spv --global 5 in:x.npy 2 out:y.npy").env("PATH", "").output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stderr).contains(" on interp: "), "{output:?}");
+    shop.numpy("assert array_equal(load('y.npy'), arange(5) * 2)");
 }
 
 #[test]
@@ -52,7 +77,7 @@ fn without_a_place_it_says_which_it_took_and_unwritten_results_are_zero() {
     shop.numpy("save('x.npy', arange(1009, dtype=float32))");
     let output = shop.run("k.cl --global 1009 in:x.npy -5e-1 out:y.npy:1010 --kernel scale").output().unwrap();
     let message = String::from_utf8_lossy(&output.stderr);
-    assert!(message.starts_with("ran scale in ") && message.contains(" on opencl: llvmpipe"), "{message}");
+    assert!(message.contains("ran scale in ") && message.contains(" on cpu: "), "{message}");
     shop.numpy("assert array_equal(load('y.npy'), append(arange(1009) / -2, 0))");
 }
 

@@ -7,10 +7,11 @@ use crate::Usage;
 use crate::options::Place;
 use anyhow::{Result, anyhow};
 use argument::{Argument, Bound};
+use clap::ValueEnum;
 use kernlib_check::Number;
 use kernlib_ir::Primitive;
 use kernlib_libclc::files::Batch;
-use kernlib_run::{Device, Error, Gpu, Grid, OpenCl, Program, Signature, Source};
+use kernlib_run::{Cpu, Device, Error, Gpu, Grid, Interpreter, OpenCl, Program, Signature, Source};
 use std::ffi::OsString;
 use std::io::{self, Write};
 
@@ -41,8 +42,7 @@ impl Args {
         let grid = Grid::new(&self.global, self.local.as_deref())?;
         argument::check_outputs_differ(&self.arguments)?;
         let source = self.source.read()?;
-        let (place, device) = open(self.on, &source)?;
-        let program = device.load(&source, self.source.accuracy)?;
+        let (place, program) = self.load_at_best_place(&source, &grid)?;
         let kernel = choose(&program, self.kernel.as_deref())?;
 
         let mut bound = argument::bind(&self.arguments, kernel, grid.count())?;
@@ -53,7 +53,37 @@ impl Args {
             files.output(path, &array.to_npy())?;
         }
         files.commit()?;
-        Ok(writeln!(io::stderr(), "ran {} in {time:.2?} on {place}: {}", kernel.name, device.name())?)
+        Ok(writeln!(io::stderr(), "ran {} in {time:.2?} on {place}", kernel.name)?)
+    }
+
+    fn load_at_best_place(&self, source: &Source, grid: &Grid) -> Result<(String, Program)> {
+        let places: &[Place] = match (&self.on, source) {
+            (Some(place), _) => std::slice::from_ref(place),
+            (None, Source::Ptx(_)) => &[Place::Gpu],
+            (None, Source::OpenClC(_)) => &[Place::Gpu, Place::Cpu, Place::Opencl],
+            (None, Source::Spirv(_)) => &[Place::Gpu, Place::Cpu, Place::Interp],
+        };
+        let mut lacks = Vec::new();
+        for &place in places {
+            match self.load(place, source, grid) {
+                Err(error) if is_lack(&error) => lacks.push(error.to_string()),
+                outcome => return outcome,
+            }
+        }
+        lacks.dedup();
+        Err(anyhow!(lacks.join("; ")))
+    }
+
+    /// The program with its kernel compiled, after the names of its place and its device.
+    fn load(&self, place: Place, source: &Source, grid: &Grid) -> Result<(String, Program)> {
+        let device = open(place)?;
+        let program = device.load(source, self.source.accuracy)?;
+        let kernel = &choose(&program, self.kernel.as_deref())?.name;
+        if let Some(obstacle) = program.obstacle(kernel, grid)? {
+            writeln!(io::stderr(), "note: {kernel} runs a lane at a time, as {obstacle}")?;
+        }
+        let place = place.to_possible_value().expect("no place is hidden");
+        Ok((format!("{}: {}", place.get_name(), device.name()), program))
     }
 }
 
@@ -71,15 +101,21 @@ pub fn shield_negative_numbers(words: impl Iterator<Item = OsString>) -> Vec<OsS
     words
 }
 
-/// The device at `place`, or the best that takes `source`, after the name of its place.
-fn open(place: Option<Place>, source: &Source) -> Result<(&'static str, Box<dyn Device>)> {
-    Ok(match (place, source) {
-        (Some(Place::Gpu), _) | (None, Source::Ptx(_)) => ("gpu", Box::new(Gpu::open()?)),
-        (Some(Place::Opencl), _) => ("opencl", Box::new(OpenCl::open()?)),
-        (Some(Place::Interp | Place::Cpu), _) => Err(Usage(anyhow!("kernels run on `gpu` or `opencl`")))?,
-        (None, _) => open(Some(Place::Gpu), source)
-            .or_else(|first| open(Some(Place::Opencl), source).map_err(|second| anyhow!("{first}; {second}")))?,
+fn open(place: Place) -> kernlib_run::Result<Box<dyn Device>> {
+    Ok(match place {
+        Place::Interp => Box::new(Interpreter),
+        Place::Cpu => Box::new(Cpu::open()?),
+        Place::Gpu => Box::new(Gpu::open()?),
+        Place::Opencl => Box::new(OpenCl::open()?),
     })
+}
+
+/// Whether the machine lacks what a place needs, so that another may serve.
+fn is_lack(error: &anyhow::Error) -> bool {
+    matches!(
+        error.downcast_ref(),
+        Some(Error::NoGpu(_) | Error::NoClang | Error::NoClangForSpirv(_) | Error::NoOpenCl(_))
+    )
 }
 
 fn choose<'a>(program: &'a Program, name: Option<&str>) -> Result<&'a Signature> {
