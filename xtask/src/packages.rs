@@ -10,6 +10,8 @@ pub enum Package {
     Unpacked(&'static str),
     /// PyPI's, without its dependencies. `programs` are paths inside its folder, for `kernlib_testkit::tool` to find.
     Pypi { name: &'static str, version: &'static str, programs: &'static [&'static str] },
+    /// PyPI's native libraries, in `local/lib` of one folder with those of their dependencies and of the packages `with`.
+    Libraries { name: &'static str, version: &'static str, with: &'static [&'static str] },
     /// conda-forge's, in an environment of its own. This takes micromamba, which Debian 12 lacks. So a test that uses
     /// one is `#[ignore]`d and has `conda_forge` in its name, and `cargo xtask test` runs it where it can.
     Conda { name: &'static str, version: &'static str },
@@ -26,6 +28,13 @@ pub const LIBCLC: Package = Unpacked("libclc-22");
 
 /// The ISPC compiler.
 pub const ISPC: Package = Conda { name: "ispc", version: "1.17.0" };
+
+/// An OpenCL for CPUs.
+pub const POCL: Package = Conda { name: "pocl", version: "7.1" };
+
+/// Intel's OpenCL for CPUs.
+pub const INTEL_OPENCL: Package =
+    Libraries { name: "intel-opencl-rt", version: "2026.2.1", with: &["intel-cmplr-lib-rt==2026.2.1"] };
 
 /// What `cargo xtask test` installs.
 pub const FOR_TESTS: &[Package] = &[

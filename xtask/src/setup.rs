@@ -44,7 +44,9 @@ pub fn install(packages: &[Package]) -> Result<()> {
         }
     }
     let pip = Package::Apt("python3-pip");
-    if fetched.iter().any(|package| matches!(package, Package::Pypi { .. })) && !pip.is_installed() {
+    if fetched.iter().any(|package| matches!(package, Package::Pypi { .. } | Package::Libraries { .. }))
+        && !pip.is_installed()
+    {
         debian.extend([pip.name(), "ca-certificates"]);
     }
     if !debian.is_empty() || fetched.iter().any(|package| matches!(package, Package::Unpacked(_))) {
@@ -67,7 +69,11 @@ fn apt_get() -> Result<Command> {
 impl Package {
     fn name(self) -> &'static str {
         match self {
-            Self::Apt(name) | Self::Unpacked(name) | Self::Pypi { name, .. } | Self::Conda { name, .. } => name,
+            Self::Apt(name)
+            | Self::Unpacked(name)
+            | Self::Pypi { name, .. }
+            | Self::Libraries { name, .. }
+            | Self::Conda { name, .. } => name,
         }
     }
 
@@ -78,7 +84,9 @@ impl Package {
     /// A file that is written last, so that an install that was cut short or is of another version is done again.
     fn stamp(self) -> PathBuf {
         match self {
-            Self::Pypi { version, .. } | Self::Conda { version, .. } => self.folder().join(format!(".done-{version}")),
+            Self::Pypi { version, .. } | Self::Libraries { version, .. } | Self::Conda { version, .. } => {
+                self.folder().join(format!(".done-{version}"))
+            }
             Self::Apt(_) | Self::Unpacked(_) => self.folder().join(".done"),
         }
     }
@@ -110,6 +118,12 @@ impl Package {
                     let mut link = Command::new("ln");
                     run(link.arg("-sf").arg(Path::new("..").join(name).join(program)).arg(tools_folder().join("bin")))?;
                 }
+            }
+            Self::Libraries { name, version, with } => {
+                // With `--target`, pip would drop them.
+                let pip = ["-m", "pip", "install", "--quiet", "--ignore-installed", "--root-user-action=ignore"];
+                let wanted = format!("{name}=={version}");
+                run(Command::new(PYTHON).args(pip).arg("--prefix").arg(&folder).arg(wanted).args(with))?;
             }
             Self::Conda { name, version } => {
                 let create = ["create", "--yes", "--quiet", "--override-channels", "--channel=conda-forge", "--prefix"];

@@ -4,6 +4,8 @@
 #[cfg(target_arch = "x86_64")]
 mod cpu;
 mod gpu;
+#[cfg(target_arch = "x86_64")]
+mod kernels;
 mod link;
 mod mesa;
 mod report;
@@ -18,6 +20,8 @@ enum Race {
     #[cfg(target_arch = "x86_64")]
     Cpu(cpu::Args),
     Gpu(gpu::Args),
+    #[cfg(target_arch = "x86_64")]
+    Kernels(kernels::Args),
     Link(link::Args),
     Mesa(mesa::Args),
     #[cfg(target_arch = "x86_64")]
@@ -29,6 +33,8 @@ fn main() -> anyhow::Result<()> {
         #[cfg(target_arch = "x86_64")]
         Race::Cpu(args) => args.run(),
         Race::Gpu(args) => args.run(),
+        #[cfg(target_arch = "x86_64")]
+        Race::Kernels(args) => args.run(),
         Race::Link(args) => args.run(),
         Race::Mesa(args) => args.run(),
         #[cfg(target_arch = "x86_64")]

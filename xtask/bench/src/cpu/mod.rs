@@ -107,13 +107,13 @@ impl Args {
         }
         let title = "Black-Scholes in f32: billions of options a second";
         tables.extend(Table::new(title, "calling SVML", &["kernlib vectors"], formula_rows));
-        Report { hardware: processor()?, tables }.publish(&folder.join("results.json"))
+        Report { hardware: format!("one core of {}", processor()?), tables }.publish(&folder.join("results.json"))
     }
 }
 
-fn processor() -> Result<String> {
+pub fn processor() -> Result<String> {
     let info = std::fs::read_to_string("/proc/cpuinfo")?;
     let fields = || info.lines().filter_map(|line| line.split_once(':'));
     let field = |name| fields().find(|(key, _)| key.trim() == name).map_or("?", |(_, value)| value.trim());
-    Ok(format!("one core of {} (family {}, model {})", field("model name"), field("cpu family"), field("model")))
+    Ok(format!("{} (family {}, model {})", field("model name"), field("cpu family"), field("model")))
 }

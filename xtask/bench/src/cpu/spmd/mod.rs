@@ -39,7 +39,7 @@ impl Args {
         }
         let cores = std::thread::available_parallelism()?.get();
         let tables = measure::tables(folder, cores, self.rounds)?;
-        Report { hardware: format!("{}, and on all {cores}", processor()?), tables }
+        Report { hardware: format!("one core of {}, and on all {cores}", processor()?), tables }
             .publish(&folder.join("results.json"))
     }
 }
