@@ -1,11 +1,11 @@
 //! `cargo xtask accuracy`: turns what `kernlib check --json` prints into the tables of the docs.
 
-use crate::shell::root;
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
+use xtask::docs;
 
 /// Write a table of measured errors into the docs.
 #[derive(clap::Args)]
@@ -97,12 +97,7 @@ impl Args {
             }
             Table::Libraries => ("libraries-compared.md", "libraries", worst_by_column(&reports, LIBRARIES)),
         };
-        let path = root().join("docs").join(page);
-        let text = fs::read_to_string(&path)?;
-        let (start, end) = (format!("<!-- cargo xtask accuracy {name} -->\n"), "<!-- end -->");
-        let parts = text.split_once(&start).and_then(|(before, rest)| Some((before, rest.split_once(end)?.1)));
-        let (before, after) = parts.with_context(|| format!("{page} lacks the markers of the table"))?;
-        Ok(fs::write(path, format!("{before}{start}{}{end}{after}", markdown(&rows)))?)
+        docs::fill(page, &format!("cargo xtask accuracy {name}"), &docs::table(&rows))
     }
 }
 
@@ -162,9 +157,4 @@ fn worst_by_column(reports: &[Report], columns: &[Column]) -> Vec<Vec<String>> {
         [reports[0].function.clone(), reports[0].ty.clone()].into_iter().chain(columns.iter().map(cell)).collect()
     };
     [titles.map(String::from).collect()].into_iter().chain(by_row.into_values().map(row)).collect()
-}
-
-fn markdown(rows: &[Vec<String>]) -> String {
-    let rule = vec!["---".to_owned(); rows[0].len()];
-    [&rows[0], &rule].into_iter().chain(&rows[1..]).map(|row| format!("| {} |\n", row.join(" | "))).collect()
 }

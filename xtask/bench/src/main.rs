@@ -8,6 +8,7 @@ mod gpu;
 mod kernels;
 mod link;
 mod mesa;
+mod page;
 mod report;
 mod set;
 
@@ -24,6 +25,7 @@ enum Race {
     Kernels(kernels::Args),
     Link(link::Args),
     Mesa(mesa::Args),
+    Page(page::Args),
     #[cfg(target_arch = "x86_64")]
     Spmd(cpu::spmd::Args),
 }
@@ -37,6 +39,7 @@ fn main() -> anyhow::Result<()> {
         Race::Kernels(args) => args.run(),
         Race::Link(args) => args.run(),
         Race::Mesa(args) => args.run(),
+        Race::Page(args) => args.run(),
         #[cfg(target_arch = "x86_64")]
         Race::Spmd(args) => args.run(),
     }

@@ -1,31 +1,29 @@
 //! The outcome of a race, as Markdown and as JSON.
 
 use anyhow::{Result, ensure};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::io::{self, Write};
 use std::path::Path;
 
 /// The tables of one run.
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Report {
     pub hardware: String,
     pub tables: Vec<Table>,
 }
 
 /// Several contestants' rates, and their ratios to a peer's.
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Table {
     title: String,
-    peer: String,
-    contestants: Vec<String>,
-    rows: Vec<Row>,
-    /// One for each contestant.
-    summaries: Vec<Summary>,
+    pub peer: String,
+    pub contestants: Vec<String>,
+    pub rows: Vec<Row>,
 }
 
 /// The rates on one function or kernel. More is faster.
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Row {
     pub name: String,
     pub peer_rate: f64,
@@ -34,33 +32,40 @@ pub struct Row {
 }
 
 /// How a contestant did on one function or kernel.
-#[derive(Clone, Copy, Serialize)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Entry {
     pub rate: f64,
     /// Whether its results were the peer's, but for rounding.
     pub agrees: bool,
 }
 
-/// A contestant's ratios to the peer, over all rows.
-#[derive(Serialize)]
-struct Summary {
-    geometric_mean: f64,
-    minimum: f64,
-    minimum_at: String,
+impl Row {
+    /// The function or kernel, without the peer that may follow in brackets.
+    pub fn subject(&self) -> &str {
+        self.name.split(" (").next().unwrap_or_default()
+    }
+
+    /// The rate of the contestant in `column`, over the peer's.
+    pub fn ratio(&self, column: usize) -> f64 {
+        self.entries[column].rate / self.peer_rate
+    }
 }
 
 impl Table {
-    /// The table of `rows`, if there are any.
+    /// The table of `rows`, if there are any. In `title`, a colon parts the subject from the unit.
     pub fn new(title: &str, peer: &str, contestants: &[&str], rows: Vec<Row>) -> Option<Self> {
-        let summary = |column: usize| {
-            let ratio = |row: &Row| row.entries[column].rate / row.peer_rate;
-            let slowest = rows.iter().min_by(|a, b| ratio(a).total_cmp(&ratio(b)))?;
-            let geometric_mean = (rows.iter().map(|row| ratio(row).ln()).sum::<f64>() / rows.len() as f64).exp();
-            Some(Summary { geometric_mean, minimum: ratio(slowest), minimum_at: slowest.name.clone() })
-        };
-        let summaries = (0..contestants.len()).map(summary).collect::<Option<_>>()?;
         let contestants = contestants.iter().map(|&name| name.to_owned()).collect();
-        Some(Self { title: title.to_owned(), peer: peer.to_owned(), contestants, rows, summaries })
+        (!rows.is_empty()).then(|| Self { title: title.to_owned(), peer: peer.to_owned(), contestants, rows })
+    }
+
+    /// The title without the unit.
+    pub fn subject(&self) -> &str {
+        self.title.split(':').next().unwrap_or_default()
+    }
+
+    /// The geometric mean of the ratios in `column`.
+    pub fn geometric_mean(&self, column: usize) -> f64 {
+        (self.rows.iter().map(|row| row.ratio(column).ln()).sum::<f64>() / self.rows.len() as f64).exp()
     }
 
     /// The rows in which one of our contestants has other results than the peer.
@@ -73,10 +78,15 @@ impl Table {
 }
 
 impl Report {
-    /// Prints the Markdown and writes the JSON. Fails if our results differ from the peer's: those rates count for nothing.
+    /// Prints the Markdown and writes the JSON, and then checks the agreement.
     pub fn publish(&self, json: &Path) -> Result<()> {
         kernlib_libclc::files::write(json, &serde_json::to_vec_pretty(self)?)?;
         write!(io::stdout(), "{self}")?;
+        self.check_agreement()
+    }
+
+    /// Fails if our results differ from the peer's: those rates count for nothing.
+    pub fn check_agreement(&self) -> Result<()> {
         let wrong: Vec<String> = self.tables.iter().flat_map(Table::our_disagreements).collect();
         ensure!(wrong.is_empty(), "the results differ from the peer's in {}", wrong.join(", "));
         Ok(())
@@ -104,9 +114,14 @@ impl fmt::Display for Table {
             };
             line(&row.name, &three_digits(row.peer_rate), row.entries.iter().map(cell).collect())?;
         }
-        let summaries = |cell: fn(&Summary) -> String| self.summaries.iter().map(cell).collect();
-        line("**geometric mean**", "", summaries(|summary| format!("**{:.2}**", summary.geometric_mean)))?;
-        line("minimum", "", summaries(|summary| format!("{:.2} ({})", summary.minimum, summary.minimum_at)))
+        let columns = || 0..self.contestants.len();
+        let means = columns().map(|column| format!("**{:.2}**", self.geometric_mean(column)));
+        line("**geometric mean**", "", means.collect())?;
+        let minimum = |column| {
+            let slowest = self.rows.iter().min_by(|a, b| a.ratio(column).total_cmp(&b.ratio(column)))?;
+            Some(format!("{:.2} ({})", slowest.ratio(column), slowest.name))
+        };
+        line("minimum", "", columns().filter_map(minimum).collect())
     }
 }
 

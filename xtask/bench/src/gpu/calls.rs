@@ -16,8 +16,8 @@ const DISTINCT: usize = 1 << 16;
 const STEP: f64 = 1.0 / (1 << 18) as f64;
 
 const TYPES: [(Primitive, Format, &str); 2] = [
-    (Primitive::Float, Format::Single, "float, billions of calls a second"),
-    (Primitive::Double, Format::Double, "double, billions of calls a second"),
+    (Primitive::Float, Format::Single, "float: billions of calls a second"),
+    (Primitive::Double, Format::Double, "double: billions of calls a second"),
 ];
 
 pub fn jobs(unroll: u32) -> impl Iterator<Item = Job> {

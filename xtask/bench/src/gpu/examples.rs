@@ -11,7 +11,7 @@ pub fn jobs() -> [Job; 3] {
     let job = |name: &'static str, cuda: &str, workload: fn() -> Workload| Job {
         name,
         kernel: name.to_owned(),
-        table: "Whole kernels, billions of options, pairs of bodies or logits a second",
+        table: "whole kernels: billions of options, pairs of bodies or logits a second",
         opencl: Box::new(move || Source::read(&root().join(format!("examples/{name}.cl")))),
         cuda: cuda.to_owned(),
         workload: Box::new(workload),
