@@ -7,7 +7,7 @@
 #![allow(unused_macros, dead_code, reason = "a build of only some functions leaves some out")]
 
 use kernlib::by_name::Function;
-use kernlib::{Avx2, Float, InstructionSet, Isa, Vector};
+use kernlib::{Avx2, Called, Float, InstructionSet, Isa, Vector};
 use std::mem::MaybeUninit;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -102,7 +102,7 @@ macro_rules! forms_with_features {
         #[inline(never)]
         extern "C" fn avx512($($arg: __m512),+) -> Results<__m512, $N> {
             // SAFETY: a caller of this form vouches for the processor.
-            let isa = unsafe { kernlib::Avx512::assume() };
+            let isa = Called(unsafe { kernlib::Avx512::assume() });
             to_registers(Vector::$method($(to_vector::<Element, _, _>(isa, $arg)),+))
         }
 
@@ -111,7 +111,7 @@ macro_rules! forms_with_features {
         #[inline(never)]
         extern "C" fn avx2($($arg: __m256),+) -> Results<__m256, $N> {
             // SAFETY: a caller of this form vouches for the processor.
-            let isa = unsafe { Avx2::assume() };
+            let isa = Called(unsafe { Avx2::assume() });
             to_registers(Vector::$method($(to_vector::<Element, _, _>(isa, $arg)),+))
         }
 

@@ -91,7 +91,7 @@ impl Form<'_> {
         let body = body::write(&tree, &format!("{}_{}", self.name(), float(format)), width, items)
             .map_err(|op| Error::Unsupported { function: self.function.name(), op })?;
         Ok(format!(
-            "#[inline(always)]\n{} {{\nlet {} = {body}::<S::Narrow, _>(isa.base(), {});\n{}\n}}\n",
+            "#[inline(always)]\n{} {{\nlet {} = {body}::<S::Narrow, _, S::Pace>(isa.base(), {});\n{}\n}}\n",
             self.signature(float(format)),
             tuple(self.results().map(|(name, _)| name.to_owned())),
             list(self.params().map(|(name, _)| format!("{name}.register"))),

@@ -1,14 +1,15 @@
 //! Turns the `if`s and loops of a traced function into masks.
 //!
-//! The code is generic over a register `N` of 32-bit lanes and a register `W` of as many 64-bit lanes. Both hold plain
-//! bits, which each operation reads in its own way. A truth value is a mask of whichever width produced it.
+//! The code is generic over a register `N` of 32-bit lanes, a register `W` of as many 64-bit lanes, and a pace `P`. The
+//! registers hold plain bits, which each operation reads in its own way. A truth value is a mask of whichever width
+//! produced it.
 
 use crate::items::Items;
 use kernlib_ir::{Inst, Node, Op, Region, Tree, Value, Values};
 use rustc_hash::FxHashMap;
 use std::fmt;
 
-const GENERICS: &str = "<N: Narrow<Lane = u32, Wide = W>, W: Register<Isa = N::Isa, Lane = u64>>";
+const GENERICS: &str = "<N: Narrow<Lane = u32, Wide = W>, W: Register<Isa = N::Isa, Lane = u64>, P: Pace>";
 
 /// An arm of this many instructions runs whether or not a lane needs it, which costs less than asking.
 const CHEAP_ARM: usize = 10;
@@ -44,7 +45,7 @@ impl Shape {
 
     pub fn constant(self, bits: u64) -> String {
         match self {
-            Self::Register(width) => format!("{width}::splat(isa, {bits:#x})"),
+            Self::Register(width) => format!("P::constant::<{width}, {bits:#x}>(isa)"),
             Self::Mask(width) => format!("{width}::mask_from_bits(isa, {})", if bits == 0 { "0" } else { "!0" }),
         }
     }
@@ -238,6 +239,9 @@ impl<'a> Writer<'a> {
                 Node::Inst(inst) => {
                     let expr = self.instruction(inst).ok_or_else(|| inst.op.clone())?;
                     let variable = self.bind(&expr);
+                    if inst.op == Op::Fma {
+                        self.line(format!("P::step({});", variable.text));
+                    }
                     self.name(inst.results[0], &variable);
                     self.definitions.insert(inst.results[0], inst);
                 }
@@ -292,7 +296,7 @@ impl<'a> Writer<'a> {
         let variables = self.mutable(common);
         let rare: Vec<Expr> = yields.iter().map(|value| self.variable(value.shape)).collect();
         self.line(format!("if {} {{", lanes.any()));
-        self.line(format!("let {} = {function}::<N, W>(isa, {}{args});", tuple(texts(&rare)), lanes.text));
+        self.line(format!("let {} = {function}::<N, W, Free>(isa, {}{args});", tuple(texts(&rare)), lanes.text));
         let merged: Vec<Expr> = rare.iter().zip(&variables).map(|(x, y)| lanes.select(x, y)).collect();
         self.assign(&variables, &merged);
         self.line("}");

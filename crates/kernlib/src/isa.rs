@@ -1,6 +1,7 @@
 //! The instruction sets, and which of them this processor has.
 
 use crate::math::{self, Math};
+use crate::pace::{Free, Frugal, InStep, Pace};
 use crate::register::{self, Narrow, Pair};
 use crate::{Element, LengthMismatch, Vector};
 use core::fmt::{self, Debug};
@@ -56,6 +57,7 @@ pub trait Backend: Sized {
     type Narrow: Narrow<Isa = Self::Base, Lane = u32>;
     /// The math functions, as traced for its profile.
     type Math: Math<f32> + Math<f64>;
+    type Pace: Pace;
 
     /// # Safety
     /// The processor must have the instructions.
@@ -74,34 +76,48 @@ pub trait Backend: Sized {
 #[derive(Clone, Copy, Debug)]
 pub struct Twice<S>(S);
 
-impl<S: Isa> Isa for Twice<S> {}
+/// The instruction set `S` in a function that is called once for each register, as those of the C vector ABI are.
+#[derive(Clone, Copy, Debug)]
+pub struct Called<S>(pub S);
 
-impl<S: Isa> Backend for Twice<S> {
-    type Base = S::Base;
-    type Narrow = Pair<S::Narrow>;
-    type Math = S::Math;
+macro_rules! wrappers {
+    ($($wrapper:ident: $narrow:ty, $pace:ty;)+) => {$(
+        impl<S: Isa> Isa for $wrapper<S> {}
 
-    #[inline(always)]
-    unsafe fn assume() -> Self {
-        // SAFETY: the caller vouches for the same instructions.
-        Self(unsafe { S::assume() })
-    }
+        impl<S: Isa> Backend for $wrapper<S> {
+            type Base = S::Base;
+            type Narrow = $narrow;
+            type Math = S::Math;
+            type Pace = $pace;
 
-    #[inline(always)]
-    fn base(self) -> S::Base {
-        const { assert!(Self::LANES <= crate::slices::MAX_LANES, "a vector has at most 64 lanes") };
-        self.0.base()
-    }
+            #[inline(always)]
+            unsafe fn assume() -> Self {
+                // SAFETY: the caller vouches for the same instructions.
+                Self(unsafe { S::assume() })
+            }
 
-    #[inline(always)]
-    fn enabled<R>(self, body: impl FnOnce() -> R) -> R {
-        self.0.enabled(body)
-    }
+            #[inline(always)]
+            fn base(self) -> S::Base {
+                const { assert!(Self::LANES <= crate::slices::MAX_LANES, "a vector has at most 64 lanes") };
+                self.0.base()
+            }
 
-    #[inline(always)]
-    fn outlined<R>(self, body: impl Fn() -> R) -> R {
-        self.0.outlined(body)
-    }
+            #[inline(always)]
+            fn enabled<R>(self, body: impl FnOnce() -> R) -> R {
+                self.0.enabled(body)
+            }
+
+            #[inline(always)]
+            fn outlined<R>(self, body: impl Fn() -> R) -> R {
+                self.0.outlined(body)
+            }
+        }
+    )+};
+}
+
+wrappers! {
+    Twice: Pair<S::Narrow>, InStep;
+    Called: S::Narrow, Frugal;
 }
 
 #[cfg(all(feature = "std", target_arch = "x86_64"))]
@@ -182,6 +198,7 @@ macro_rules! instruction_sets {
                 type Base = Self;
                 type Narrow = $narrow;
                 type Math = $math;
+                type Pace = Free;
 
                 #[inline(always)]
                 unsafe fn assume() -> Self {

@@ -42,10 +42,12 @@ pub trait Kernel<T: Float>: Sized {
 simd! {
     dispatch fn steps<S: Isa, T: Float, K: Kernel<T>>(isa: S, pass: &Pass) {
         // Two registers at a time hide much of the latency. SSE4.2 and the fallback are spared the compile time.
-        if const { !K::WORKS_IN_DOUBLE && S::LANES >= 8 } {
+        if const { S::LANES < 8 } {
+            steps_of::<_, T, K>(isa, pass);
+        } else if const { K::WORKS_IN_DOUBLE } {
             steps_of::<_, T, K>(isa.twice(), pass);
         } else {
-            steps_of::<_, T, K>(isa, pass);
+            steps_of::<_, T, K>(isa.twice().twice(), pass);
         }
     }
 
@@ -76,7 +78,7 @@ pub unsafe fn run(
     }
     // SAFETY: the caller vouches for the columns, and a kernel writes all its outputs.
     unsafe {
-        in_passes(padded(inputs), padded(outputs), len, 2 * set.lanes(), |from, to, count| {
+        in_passes(padded(inputs), padded(outputs), len, 4 * set.lanes(), |from, to, count| {
             pass(set, &Pass { from, to, count });
         });
     }

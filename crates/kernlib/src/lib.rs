@@ -47,6 +47,7 @@ mod kernel;
 mod mask;
 mod math;
 mod operators;
+mod pace;
 mod register;
 mod slices;
 mod spmd;
@@ -60,6 +61,8 @@ pub use half::F16;
 pub use isa::Neon;
 #[cfg(target_arch = "x86_64")]
 pub use isa::{Avx2, Avx512, Sse42};
+#[doc(hidden)]
+pub use isa::Called;
 pub use isa::{InstructionSet, Isa, Portable, Twice};
 pub use mask::Mask;
 pub use math::HalfMath;

@@ -6,6 +6,7 @@ use crate::by_name::Function;
 use crate::cast::cast;
 use crate::isa::Backend;
 use crate::kernel::{Inputs, Kernel, Outputs, run};
+use crate::pace::{Free, Pace};
 use crate::register::{Bitwise, Narrow, Register};
 use crate::slices::{Column, common_length};
 use crate::{Element, F16, Float, InstructionSet, Isa, LengthMismatch, Operand, Vector};

@@ -17,6 +17,25 @@ pub struct Ymm64(pub(super) __m256i);
 const TOWARD_ZERO: i32 = _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC;
 const NEAREST: i32 = _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC;
 
+const fn repeated(bits: u64) -> __m256i {
+    // SAFETY: registers are plain bits.
+    unsafe { core::mem::transmute([bits; 4]) }
+}
+
+/// A read that LLVM cannot turn into a broadcast, which on AVX2 is an instruction of its own.
+#[inline(always)]
+fn read_whole(constant: &__m256i) -> __m256i {
+    // SAFETY: it is a reference.
+    unsafe { core::ptr::read_volatile(constant) }
+}
+
+#[target_feature(enable = "avx")]
+#[inline]
+fn demand(x: __m256i) {
+    // SAFETY: there is no instruction.
+    unsafe { core::arch::asm!("/* {} */", in(ymm_reg) x, options(nomem, nostack, preserves_flags)) }
+}
+
 impl Bitwise for Ymm32 {
     instructions! {
         and(x, y) = _mm256_and_ps(x, y);
@@ -32,6 +51,7 @@ impl Register for Ymm32 {
     type Mask = Self;
 
     instructions! {
+        demand(x) -> () = demand(x);
         splat(; _isa: Avx2, bits: u64) = _mm256_set1_epi32(bits as i32);
         mask_to_bits(mask) -> u64 = _mm256_movemask_ps(mask) as u64;
         select(mask, x, y) = _mm256_blendv_ps(y, x, mask);
@@ -81,6 +101,11 @@ impl Register for Ymm32 {
     }
 
     #[inline(always)]
+    fn from_memory<const BITS: u64>(_: Avx2) -> Self {
+        Self(read_whole(const { &repeated(BITS << 32 | BITS & Ymm64::LOW_HALF) }))
+    }
+
+    #[inline(always)]
     fn lookup<const LEN: usize>(index: Self, table: &[u32; LEN]) -> Self {
         let part = |part: usize| Self::from_fn(index.isa(), |lane| table[(8 * part + lane) % LEN]).0;
         // SAFETY: `index` proves that the processor has the instructions, and the gather stays within the table.
@@ -116,6 +141,7 @@ impl Register for Ymm64 {
     type Mask = Self;
 
     instructions! {
+        demand(x) -> () = demand(x);
         splat(; _isa: Avx2, bits: u64) = _mm256_set1_epi64x(bits as i64);
         mask_to_bits(mask) -> u64 = _mm256_movemask_pd(mask) as u64;
         select(mask, x, y) = _mm256_blendv_pd(y, x, mask);
@@ -144,6 +170,11 @@ impl Register for Ymm64 {
         ceil(x) = _mm256_ceil_pd(x);
         trunc(x) = _mm256_round_pd::<TOWARD_ZERO>(x);
         round_even(x) = _mm256_round_pd::<NEAREST>(x);
+    }
+
+    #[inline(always)]
+    fn from_memory<const BITS: u64>(_: Avx2) -> Self {
+        Self(read_whole(const { &repeated(BITS) }))
     }
 
     #[inline(always)]

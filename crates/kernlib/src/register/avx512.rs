@@ -20,6 +20,13 @@ const UP: i32 = _MM_FROUND_TO_POS_INF | _MM_FROUND_NO_EXC;
 const TOWARD_ZERO: i32 = _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC;
 const NEAREST: i32 = _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC;
 
+#[target_feature(enable = "avx512f")]
+#[inline]
+fn demand(x: __m512i) {
+    // SAFETY: there is no instruction.
+    unsafe { core::arch::asm!("/* {} */", in(zmm_reg) x, options(nomem, nostack, preserves_flags)) }
+}
+
 impl Bitwise for Zmm32 {
     instructions! {
         and(x, y) = _mm512_and_epi32(x, y);
@@ -35,6 +42,7 @@ impl Register for Zmm32 {
     type Mask = u16;
 
     instructions! {
+        demand(x) -> () = demand(x);
         splat(; _isa: Avx512, bits: u64) = _mm512_set1_epi32(bits as i32);
         mask_to_bits(; mask: u16) -> u64 = u64::from(mask);
         mask_from_bits(; _isa: Avx512, bits: u64) -> u16 = bits as u16;
@@ -130,6 +138,7 @@ impl Register for Zmm64 {
     type Mask = u8;
 
     instructions! {
+        demand(x) -> () = demand(x);
         splat(; _isa: Avx512, bits: u64) = _mm512_set1_epi64(bits as i64);
         mask_to_bits(; mask: u8) -> u64 = u64::from(mask);
         mask_from_bits(; _isa: Avx512, bits: u64) -> u8 = bits as u8;

@@ -128,6 +128,16 @@ operations! {
         /// The low bits of `bits` in each lane.
         fn splat(isa: Self::Isa, bits: u64) -> Self;
 
+        /// As `splat`, as the memory operand of the instruction that uses it, where LLVM would not choose that.
+        #[inline(always)]
+        fn from_memory<const BITS: u64>(isa: Self::Isa) -> Self {
+            Self::splat(isa, BITS)
+        }
+
+        /// Has the value computed by now, at no cost in instructions.
+        #[inline(always)]
+        fn demand(_x: Self) {}
+
         /// Bit `i` is lane `i`.
         fn mask_to_bits(mask: Self::Mask) -> u64;
 
@@ -209,6 +219,18 @@ operations! {
         fn splat(isa: R::Isa, bits: u64) -> Self {
             let half = R::splat(isa, bits);
             Pair(half, half)
+        }
+
+        #[inline(always)]
+        fn from_memory<const BITS: u64>(isa: R::Isa) -> Self {
+            let half = R::from_memory::<BITS>(isa);
+            Pair(half, half)
+        }
+
+        #[inline(always)]
+        fn demand(x: Self) {
+            R::demand(x.0);
+            R::demand(x.1);
         }
 
         #[inline(always)]
