@@ -191,6 +191,8 @@ impl Compiler {
         // Counting the rounds of a loop that steps by the group's size takes a division. At LLVM's usual budget that
         // keeps the loop from being unrolled, and so its loads from overlapping.
         command.args(["-mllvm", "-scev-cheap-expansion-budget=16"]);
+        // LLVM leaves all but the shortest loops to the driver, which unrolls them only four times.
+        command.args(["-mllvm", "-unroll-partial-threshold=640"]);
         // A CUDA toolkit on this machine would raise the version to its own, which the GPU's driver may not know.
         command.args(["--cuda-path=", "-Qunused-arguments"]);
         command.arg(format!("-march={}", self.gpu)).args(["-Xclang", "-target-feature", "-Xclang", version]);
