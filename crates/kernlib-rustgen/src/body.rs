@@ -234,9 +234,20 @@ impl<'a> Writer<'a> {
 
     /// Writes `region` for the lanes that are `active` (`None` is all), and gives what it yields.
     fn region(&mut self, region: &'a Region, active: Option<&Expr>) -> Result<Vec<Expr>, Op> {
-        for node in &region.nodes {
+        let mut nodes = region.nodes.iter().peekable();
+        while let Some(node) = nodes.next() {
             match node {
                 Node::Inst(inst) => {
+                    if let Some(Node::Inst(next)) = nodes.peek()
+                        && let Some(row) = self.row(inst, next)
+                    {
+                        let columns = [self.variable(row.shape), self.variable(row.shape)];
+                        self.line(format!("let {} = {};", tuple(texts(&columns)), row.text));
+                        self.name(inst.results[0], &columns[0]);
+                        self.name(next.results[0], &columns[1]);
+                        nodes.next();
+                        continue;
+                    }
                     let expr = self.instruction(inst).ok_or_else(|| inst.op.clone())?;
                     let variable = self.bind(&expr);
                     if inst.op == Op::Fma {

@@ -189,6 +189,24 @@ impl Writer<'_> {
         Some(Expr::new(shape, format!("cast::<{from}{from_bits}, {to}{to_bits}, N, {in_range}>({})", operand.text)))
     }
 
+    /// Both results of two look-ups at one index in tables of doubles that fit no register. A row is then one load.
+    pub fn row(&mut self, first: &Inst, second: &Inst) -> Option<Expr> {
+        /// No instruction set keeps more in registers.
+        const LONGEST_IN_REGISTERS: usize = 32;
+
+        let (Op::Lookup(left), Op::Lookup(right)) = (&first.op, &second.op) else { return None };
+        let (len, index) = (left.entries.len(), first.args[0]);
+        let are_wide = [index, first.results[0], second.results[0]].iter().all(|&value| self.bits(value) == 64);
+        if !are_wide || len <= LONGEST_IN_REGISTERS || (len, index) != (right.entries.len(), second.args[0]) {
+            return None;
+        }
+        let rows =
+            left.entries.iter().zip(right.entries.iter()).map(|(left, right)| format!("[{left:#x}, {right:#x}],"));
+        let rows =
+            self.items.intern("const", "ROWS", format!(": &[[u64; 2]; {len}] = &[{}];", String::from_iter(rows)));
+        Some(Expr::new(Shape::Register(Width::Wide), format!("W::lookup_row({}, {rows})", self.operand(index).text)))
+    }
+
     fn lookup(&mut self, table: &Table, index: Value, result: Value) -> Expr {
         let bits = self.bits(result);
         let width = if bits == 64 { Width::Wide } else { Width::Narrow };

@@ -41,7 +41,7 @@ pub trait Kernel<T: Float>: Sized {
 
 simd! {
     dispatch fn steps<S: Isa, T: Float, K: Kernel<T>>(isa: S, pass: &Pass) {
-        // Two registers at a time hide much of the latency. SSE4.2 and the fallback are spared the compile time.
+        // Four registers at a time hide most of the latency. SSE4.2 and the fallback are spared the compile time.
         if const { S::LANES < 8 } {
             steps_of::<_, T, K>(isa, pass);
         } else if const { K::WORKS_IN_DOUBLE } {
@@ -76,9 +76,11 @@ pub unsafe fn run(
     fn padded<const N: usize>(columns: &[Column]) -> [Column; N] {
         core::array::from_fn(|index| columns.get(index).copied().unwrap_or(Column::NONE))
     }
+    // Enough for the longest step on these types.
+    let lanes = set.lanes() * if inputs[0].size == size_of::<f64>() { 2 } else { 4 };
     // SAFETY: the caller vouches for the columns, and a kernel writes all its outputs.
     unsafe {
-        in_passes(padded(inputs), padded(outputs), len, 4 * set.lanes(), |from, to, count| {
+        in_passes(padded(inputs), padded(outputs), len, lanes, |from, to, count| {
             pass(set, &Pass { from, to, count });
         });
     }

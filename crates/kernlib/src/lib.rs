@@ -57,12 +57,12 @@ mod vector;
 
 pub use element::{Element, Float, Integer};
 pub use half::F16;
+#[doc(hidden)]
+pub use isa::Called;
 #[cfg(target_arch = "aarch64")]
 pub use isa::Neon;
 #[cfg(target_arch = "x86_64")]
 pub use isa::{Avx2, Avx512, Sse42};
-#[doc(hidden)]
-pub use isa::Called;
 pub use isa::{InstructionSet, Isa, Portable, Twice};
 pub use mask::Mask;
 pub use math::HalfMath;

@@ -1,11 +1,12 @@
 //! The error function and its complement.
 
+use super::erf_from_rows::*;
 use super::exp::{Exponential, exp2_normal};
-use super::fitted::{constants::LN_2, erf::*, erf_table::*, exp::EXP};
+use super::fitted::{constants::LN_2, erf::*, exp::EXP};
 use super::kit::*;
 use crate::{Accuracy, Builtin, Limit, floats};
 use kernlib_ir::{Estimate, trace::*};
-use std::{f64::consts::LOG2_E, ops::Range};
+use std::f64::consts::LOG2_E;
 
 pub fn builtins() -> Vec<Builtin> {
     let limit = Limit::Ulp([4.0, 16.0, 16.0]);
@@ -22,34 +23,16 @@ fn erf<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
         // The pieces hold only the small difference from a ramp, so their rounding errors hardly count.
         return (pieces.at(a, level) + limited_to(a, 1.0)).copysign(x);
     }
-    if F::WIDTH == 64 && profile().cheap_table_bytes > 0 {
-        // Two look-ups in memory then cost less than the long polynomials.
-        return erf_by_taylor(a).copysign(x);
+    if prefers_rows::<F>() {
+        return erf_from_rows(a, level).copysign(x);
     }
     let has_exp2 = profile().estimates.correct_bits(Estimate::Exp2, F::FORMAT).is_some();
     if level == Accuracy::Fast && !has_exp2 { erf_by_decay(a).copysign(x) } else { erf_in_two_parts(x, a, level) }
 }
 
-/// erf(c + d) = erf c + erf′ c · d · ∫₀¹ e^(−2·cd·s − d²·s²) ds, from tables at c. They hold the difference from a ramp.
-fn erf_by_taylor<F: Float>(a: Val<F>) -> Val<F> {
-    let c = Rounded::product(a, 1.0, ERF_STEP_BITS);
-    let [value, slope] = [ERF_VALUES, ERF_SLOPES].map(|rows| {
-        let mut table = rows.to_vec();
-        table.resize(rows.len().next_power_of_two(), 0.0);
-        Val::<F>::lookup(&table, c.bits)
-    });
-    let (ramp, whole_slope) = select(c.value.below(1.0), (a, slope + 1.0), (Val::new(1.0), slope));
-    let d = a - c.value;
-    ramp + d.mad(whole_slope.mad(integral_minus_one(c.value * d, d * d), slope), value)
-}
-
-/// ∫₀¹ e^(−2·t·s − q·s²) ds − 1, term by term.
-fn integral_minus_one<F: Float>(t: Val<F>, q: Val<F>) -> Val<F> {
-    let factorial = |n: i32| f64::from((1..=n).product::<i32>());
-    let term =
-        |i: i32, j: i32| (-2f64).powi(i) * (-1f64).powi(j) / (factorial(i) * factorial(j) * f64::from(i + 2 * j + 1));
-    let in_t = |powers: Range<i32>, j: i32| horner(t, powers.map(|i| Val::new(term(i, j))));
-    horner(q, [t * in_t(1..6, 0), in_t(0..4, 1), in_t(0..2, 2), in_t(0..1, 3)].into_iter())
+/// Whether a row from memory costs less than a long polynomial, as it does where registers are narrow.
+fn prefers_rows<F: Float>() -> bool {
+    F::WIDTH == 64 && profile().cheap_table_bytes > 0 && !has_tables()
 }
 
 /// An odd polynomial near zero, and beyond it 1 − erfc a.
@@ -89,39 +72,42 @@ fn erf_by_decay<F: Float>(a: Val<F>) -> Val<F> {
     (-power * r).mad(EXP2M1.at(r, Accuracy::Fast), 1.0 - power)
 }
 
+fn erfc<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
+    let upper_tail = if prefers_rows::<F>() {
+        unless_rare(magnitude_below(x, ERFC_ROWS_END), erfc_from_rows(x.abs(), level), || upper_tail(x, level))
+    } else {
+        upper_tail(x, level)
+    };
+    x.sign_bit().select(2.0 - upper_tail, upper_tail)
+}
+
 /// By Laplace's continued fraction, erfc a = (e^−a² / √π) / (a + ½/(a + 1/(a + …))). A fitted quotient stands in for all
 /// but its first terms, which damp the quotient's rounding errors.
-fn erfc<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
+fn upper_tail<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     let a = magnitude_limited_to(x, by_format::<F, _>(ERFC_VANISHES[0], ERFC_VANISHES[1]));
     // Without fusing, single words lose too much for any level.
-    let upper_tail = if level == Accuracy::Fast && profile().fma { fast_tail(a) } else { precise_tail(a) };
-    x.sign_bit().select(2.0 - upper_tail, upper_tail)
+    if level == Accuracy::Fast && profile().fma { fast_tail(a) } else { precise_tail(a) }
 }
 
 /// e^−a² / (√π·a + p/q), where −a² = k·ln 2 + r.
 fn fast_tail<F: Float>(a: Val<F>) -> Val<F> {
     let (p, q) = (ERFC_NUMERATOR.coefficients::<F>(Accuracy::Fast), ERFC_DENOMINATOR.at(a, Accuracy::Fast));
     let fraction = quotient(q, a.mad(q.mad(ROOT_PI.nearest(), polynomial(a, &p[1..])), p[0]));
-    let (k, [ln_2, ln_2_rest]) = (Rounded::product(a * a, -LOG2_E, 0), short_pair::<F>(LN_2));
+    let (k, [ln_2, ln_2_rest]) = (Rounded::product(a * a, -LOG2_E, 0), LN_2.short_pair::<F>());
     let r = k.value.mad(-ln_2_rest, a.fma(-a, k.value * -ln_2));
     k.scale_down(fraction.mad(r * EXP.at(r, Accuracy::Precise), fraction))
 }
 
 /// e^z / (a + ½/v), where z = −a² − ln √π and v = √π/2 + a + a·p/q.
 fn precise_tail<F: Float>(a: Val<F>) -> Val<F> {
-    let [log_root_pi, log_root_pi_rest] = short_pair::<F>(LN_ROOT_PI);
+    let [log_root_pi, log_root_pi_rest] = LN_ROOT_PI.short_pair::<F>();
     let z = Pair::mad(-a, a, -log_root_pi).plus_low(Val::new(-log_root_pi_rest));
     let [p, q] = [ERFC_NUMERATOR, ERFC_DENOMINATOR].map(|fit| fit.at(a, Accuracy::Precise));
-    let (slope, [at_zero, at_zero_rest]) = (rough_quotient(p, q), short_pair::<F>(ROOT_PI.shifted(-1)));
+    let (slope, [at_zero, at_zero_rest]) = (rough_quotient(p, q), ROOT_PI.shifted(-1).short_pair::<F>());
     let v = a.mad(slope, a + ROOT_PI.shifted(-1).nearest());
     let v = Pair::new(v, cancel(a, slope, at_zero - v + a) + at_zero_rest);
     let fraction = v / Pair::mad(a, v.hi, 0.5).plus_low_product(a, v.lo);
     let Exponential { k, significand, unrounded } = Exponential::of(z, Accuracy::Precise);
     let lesser = fraction.hi.mad(unrounded.lo, fraction.lo * significand);
     k.scale_down(product_plus_small(fraction.hi, unrounded.hi, lesser))
-}
-
-/// A constant below 1 in two pieces. The first is so short that its multiples and differences here are exact.
-fn short_pair<F: Float>(constant: Constant) -> [f64; 2] {
-    constant.pieces([by_format::<F, _>(16, 42), F::FRACTION_BITS + 1])
 }

@@ -70,14 +70,9 @@ fn unless_huge<F: Float>(x: Val<F>, common: Val<F>, level: Accuracy) -> Val<F> {
 }
 
 fn tanh<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
-    /// Below this, 1 − 2/(e^2x + 1) cancels too much.
-    const SERIES_LIMIT: f64 = 0.6;
-
     let a = x.abs();
-    if let (Accuracy::Fast, Some(power)) = (level, (a * (2.0 * consts::LOG2_E)).estimate(Estimate::Exp2)) {
-        let square = x * x;
-        let series = (square * TANH.at(square, level)).mad(a, a);
-        return a.below(SERIES_LIMIT).select(series, reciprocal(power + 1.0).mad(-2.0, 1.0)).copysign(x);
+    if let Some(power) = (a * (2.0 * consts::LOG2_E)).estimate(Estimate::Exp2) {
+        return tanh_near_zero(a, reciprocal(power + 1.0).mad(-2.0, 1.0), level).copysign(x);
     }
     let a = limited_to(a, (F::FRACTION_BITS + 4) as f64 * consts::LN_2 / 2.0);
     if F::WIDTH == 32 && has_tables() {
@@ -91,6 +86,16 @@ fn tanh<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     }
     let t = t.normalised();
     unless_tiny(x, (t / (t + 2.0)).value().copysign(x))
+}
+
+/// Polynomials for as far as 1 − 2/(e^2a + 1) shows the errors of its estimates, and from there on that `formula`.
+fn tanh_near_zero<F: Float>(a: Val<F>, formula: Val<F>, level: Accuracy) -> Val<F> {
+    let (square, [centre, end]) = (a * a, TANH_MIDDLE_RANGE);
+    let series = (square * TANH.at(square, level)).mad(a, a);
+    if level == Accuracy::Fast {
+        return a.below(TANH_SERIES_END[0]).select(series, formula);
+    }
+    a.below(TANH_SERIES_END[1]).select(series, a.below(end).select(polynomial(a - centre, &TANH_MIDDLE), formula))
 }
 
 /// asinh x = ln(1 + x + x²/(1 + √(1 + x²))).

@@ -5,7 +5,7 @@ use super::fitted::{constants::*, inverse_trig::*};
 use super::kit::*;
 use crate::{Accuracy, Accuracy::Precise, Builtin, Limit, floats};
 use kernlib_ir::trace::*;
-use std::f64::consts::SQRT_2;
+use std::f64::consts::{FRAC_PI_2, SQRT_2};
 
 pub fn builtins() -> Vec<Builtin> {
     let [four, five, six] = [4.0, 5.0, 6.0].map(|ulp| Limit::Ulp([2.0, ulp, ulp]));
@@ -22,19 +22,63 @@ pub fn builtins() -> Vec<Builtin> {
 }
 
 fn asin<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
-    arcsine(x.abs(), level).radians(level).copysign(x)
+    let (steep, arc) = short_arc(x.abs(), level);
+    steep.select(from_pole(arc, level).value(), arc.value()).copysign(x)
 }
 
 fn asinpi<F: Float>(x: Val<F>) -> Val<F> {
-    without_underflow(x.abs(), |a| arcsine(a, Precise).half_turns()).copysign(x)
+    let magnitude = without_underflow(x.abs(), |a| {
+        let (steep, arc) = short_arc(a, Precise);
+        in_half_turns(select(steep, from_pole(arc, Precise), arc)).value()
+    });
+    magnitude.copysign(x)
 }
 
 fn acos<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
-    arccosine(x, level).radians(level)
+    arccosine(x, level).value()
 }
 
 fn acospi<F: Float>(x: Val<F>) -> Val<F> {
-    arccosine(x, Precise).half_turns()
+    in_half_turns(arccosine(x, Precise)).value()
+}
+
+fn arccosine<F: Float>(x: Val<F>, level: Accuracy) -> Pair<F> {
+    let (steep, arc) = short_arc(x.abs(), level);
+    let gain = times_sign(steep.select(2.0, -1.0), x);
+    // A steep arc starts from 0 or from π.
+    let right_angle = F::nearest(FRAC_PI_2);
+    turned(steep.select(gain.mad(right_angle * -0.5, right_angle), right_angle), gain, arc, level)
+}
+
+/// Whether a is steep, and an arc of at most π/6: asin a, or for a steep one half of acos a, whose sine is √((1 − a)/2).
+fn short_arc<F: Float>(a: Val<F>, level: Accuracy) -> (Val<bool>, Pair<F>) {
+    let (steep, versine) = (a.above(0.5), a.mad(-0.5, 0.5));
+    let (square, sine) = select(steep, (versine, Pair::from(versine).sqrt()), (a * a, a.into()));
+    let (cube, series) = (square * sine.hi, ASIN.at(square, level));
+    (
+        steep,
+        if level == Accuracy::Fast { cube.mad(series, sine.hi).into() } else { sine.plus_low_product(cube, series) },
+    )
+}
+
+/// π/2 − 2·arc.
+fn from_pole<F: Float>(arc: Pair<F>, level: Accuracy) -> Pair<F> {
+    turned(Val::new(FRAC_PI_2), Val::new(-2.0), arc, level)
+}
+
+/// start + gain·arc, where `start` is a multiple of π/2 as `F` rounds it, and the product is exact.
+fn turned<F: Float>(start: Val<F>, gain: Val<F>, arc: Pair<F>, level: Accuracy) -> Pair<F> {
+    let hi = arc.hi.mad(gain, start);
+    if level == Accuracy::Fast {
+        return hi.into();
+    }
+    let [first, second] = PI.split::<f64, 2>();
+    let shortfall = (first - F::nearest(first) + second) / first;
+    Pair::new(hi, arc.hi.mad(gain, start - hi)).plus_low(arc.lo.mad(gain, start * shortfall))
+}
+
+fn in_half_turns<F: Float>(radians: Pair<F>) -> Pair<F> {
+    radians.normalised() * INVERSE_PI.pair()
 }
 
 fn atan<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
@@ -99,34 +143,8 @@ impl<F: Float> Angle<F> {
 
     /// Only of a `precise` angle: dividing a `fast` one by π would take it past its bound.
     fn half_turns(self) -> Val<F> {
-        Pair::from(self.base).plus_smaller(self.fine_arc().normalised() * INVERSE_PI.pair()).value()
+        Pair::from(self.base).plus_smaller(in_half_turns(self.fine_arc())).value()
     }
-}
-
-fn arcsine<F: Float>(a: Val<F>, level: Accuracy) -> Angle<F> {
-    let steep = a.above(0.5);
-    chord_angle(a, steep, level, steep.select(0.5, 0.0), |chord| select(steep, -chord, a.into()))
-}
-
-fn arccosine<F: Float>(x: Val<F>, level: Accuracy) -> Angle<F> {
-    let steep = x.abs().above(0.5);
-    let base = steep.select(x.below(0.0).select(1.0, 0.0), 0.5);
-    chord_angle(x.abs(), steep, level, base, |chord| select(steep, chord.map(|word| times_sign(word, x)), (-x).into()))
-}
-
-/// Where a is `steep`, acos a = 2·asin(chord/2) with chord = √(2 − 2a). Elsewhere the series takes a itself.
-fn chord_angle<F: Float>(
-    a: Val<F>,
-    steep: Val<bool>,
-    level: Accuracy,
-    base: Val<F>,
-    arc: impl FnOnce(Pair<F>) -> Pair<F>,
-) -> Angle<F> {
-    let square = steep.select(a.mad(-0.5, 0.5), a * a);
-    let arc = arc(Pair::from(a.mad(-2.0, 2.0)).sqrt());
-    // The arc sine has the slope 1 + t²/2.
-    let arc = Pair::new(arc.hi, (square * 0.5).mad(arc.lo, arc.lo));
-    Angle { base, arc, square, series: ASIN.at(square, level) }
 }
 
 fn arctangent<F: Float>(a: Val<F>, level: Accuracy) -> Angle<F> {

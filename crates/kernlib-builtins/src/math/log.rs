@@ -2,6 +2,7 @@
 
 use super::fitted::{constants::*, log::*};
 use super::kit::*;
+use super::log_by_table::{TABLES_2, TABLES_10, TABLES_E, Tables};
 use crate::{Accuracy, Builtin, Limit, floats};
 use kernlib_ir::trace::*;
 use std::f64::consts::FRAC_1_SQRT_2;
@@ -17,15 +18,15 @@ pub fn builtins() -> Vec<Builtin> {
 }
 
 pub fn log<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
-    Factors::of_any(x).logarithm(&BASE_E, level)
+    BASE_E.logarithm(x, level)
 }
 
 pub fn log2<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
-    Factors::of_any(x).logarithm(&BASE_2, level)
+    BASE_2.logarithm(x, level)
 }
 
 pub fn log10<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
-    Factors::of_any(x).logarithm(&BASE_10, level)
+    BASE_10.logarithm(x, level)
 }
 
 fn log1p<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
@@ -72,15 +73,23 @@ struct Base {
     log_e: Option<Constant>,
     /// log_b 2, unless it is 1.
     log_2: Option<Constant>,
-    /// log_b(1 + f)/f at `fast`: for float without a table, and with one.
-    fits: [Fit; 2],
-    /// log_b c.
-    table: Entries,
+    /// log_b(1 + f)/f, for float at `fast`.
+    fit: Fit,
+    tables: Tables,
 }
 
-const BASE_E: Base = Base { log_e: None, log_2: Some(LN_2), fits: [LOG, LOG_STEP], table: LOGS };
-const BASE_2: Base = Base { log_e: Some(LOG2_E), log_2: None, fits: [LOG2, LOG2_STEP], table: LOGS2 };
-const BASE_10: Base = Base { log_e: Some(LOG10_E), log_2: Some(LOG10_2), fits: [LOG10, LOG10_STEP], table: LOGS10 };
+const BASE_E: Base = Base { log_e: None, log_2: Some(LN_2), fit: LOG, tables: TABLES_E };
+const BASE_2: Base = Base { log_e: Some(LOG2_E), log_2: None, fit: LOG2, tables: TABLES_2 };
+const BASE_10: Base = Base { log_e: Some(LOG10_E), log_2: Some(LOG10_2), fit: LOG10, tables: TABLES_10 };
+
+impl Base {
+    fn logarithm<F: Float>(&self, x: Val<F>, level: Accuracy) -> Val<F> {
+        if has_tables() {
+            return self.tables.logarithm(x, self.log_e, self.log_2, level);
+        }
+        Factors::of_any(x).logarithm(self, level)
+    }
+}
 
 /// x = 2^k·c·(1 + f), exactly.
 #[derive(Clone, Copy)]
@@ -130,11 +139,12 @@ impl<F: Float> Factors<F> {
         Self { k, f: cancel(m, RECIPROCALS.at(table_index(m)), -1.0), mantissa: Some(m) }
     }
 
+    /// Without tables.
     fn logarithm(self, base: &Base, level: Accuracy) -> Val<F> {
         if level == Accuracy::Fast {
             return self.rough_logarithm(base);
         }
-        if base.log_e.is_none() && self.mantissa.is_none() && has_short_series::<F>() {
+        if base.log_e.is_none() && has_short_series::<F>() {
             return self.k.mad(LN_2.nearest(), log1p_near_zero(self.f, level));
         }
         let natural = self.natural();
@@ -149,13 +159,12 @@ impl<F: Float> Factors<F> {
     }
 
     fn rough_logarithm(self, base: &Base) -> Val<F> {
-        let (Self { k, f, mantissa }, level) = (self, Accuracy::Fast);
+        let (Self { k, f, .. }, level) = (self, Accuracy::Fast);
         let plus_exponent = |sum: Val<F>| base.log_2.map_or_else(|| k + sum, |log_2| k.mad(log_2.nearest(), sum));
-        let (value, factor) = match (mantissa.map(table_index), base.log_e) {
-            (Some(index), _) => return f.mad(base.fits[1].at(f, level), plus_exponent(base.table.at(index))),
-            (None, _) if has_short_series::<F>() => (f, base.fits[0].at(f, level)),
-            (None, Some(log_e)) => (log1p_near_zero(f, level), Val::new(log_e.nearest())),
-            (None, None) => return plus_exponent(log1p_near_zero(f, level)),
+        let (value, factor) = match base.log_e {
+            _ if has_short_series::<F>() => (f, base.fit.at(f, level)),
+            Some(log_e) => (log1p_near_zero(f, level), Val::new(log_e.nearest())),
+            None => return plus_exponent(log1p_near_zero(f, level)),
         };
         if base.log_2.is_some() { plus_exponent(value * factor) } else { value.mad(factor, k) }
     }
@@ -169,10 +178,12 @@ impl<F: Float> Factors<F> {
     /// ln x to a third of a ULP, not normalised.
     fn natural(self) -> Pair<F> {
         let (f, level) = (self.f, Accuracy::Precise);
-        let linear = self.coarse().plus_smaller(f);
         if self.mantissa.is_some() {
-            return linear.plus_low_product(f * f, LOG1P_STEP.at(f, level));
+            return self.coarse().plus_smaller(f).plus_low_product(f * f, LOG1P_STEP.at(f, level));
         }
+        let [ln_2, ln_2_rest] = LN_2.short_pair::<F>();
+        let sum = self.k.mad(ln_2, f);
+        let linear = Pair::new(sum, self.k.mad(ln_2, -sum) + f).plus_low_product(self.k, ln_2_rest);
         let half = f * -0.5;
         let quadratic = Pair::mad(f, half, linear.hi).plus_low(linear.lo);
         if F::WIDTH == 32 {
@@ -201,7 +212,7 @@ impl<F: Float> Factors<F> {
 
 /// k·ln 2 + entry. The high words of ln 2 and of the tables are so short that their part is exact.
 fn plus_binades<F: Float>(k: Val<F>, entry: Option<Pair<F>>) -> Pair<F> {
-    let [hi, lo] = LN_2.pieces([by_format::<F, _>(16, 42), F::FRACTION_BITS + 1]);
+    let [hi, lo] = LN_2.short_pair::<F>();
     entry.map_or_else(|| Pair::new(k * hi, k * lo), |entry| Pair::new(k.mad(hi, entry.hi), k.mad(lo, entry.lo)))
 }
 

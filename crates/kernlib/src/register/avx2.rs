@@ -197,6 +197,17 @@ impl Register for Ymm64 {
             }
         }
     }
+
+    #[inline(always)]
+    fn lookup_row<const LEN: usize>(index: Self, rows: &[[u64; 2]; LEN]) -> (Self, Self) {
+        let offsets = Self::shl_by(Self::and(index, index.constant(LEN as u64 - 1)), size_of::<[u64; 2]>().ilog2());
+        // SAFETY: `index` proves that the processor has the instructions, and each offset is that of a row.
+        unsafe {
+            let row = |lane: usize| rows.as_ptr().byte_add(offsets.lanes()[lane] as usize).cast();
+            let (even, odd) = (_mm256_loadu2_m128i(row(2), row(0)), _mm256_loadu2_m128i(row(3), row(1)));
+            (Self(_mm256_unpacklo_epi64(even, odd)), Self(_mm256_unpackhi_epi64(even, odd)))
+        }
+    }
 }
 
 /// Applies a widening instruction to each half of a register.

@@ -164,6 +164,13 @@ operations! {
             index.map(|index| table[index.into() as usize % LEN])
         }
 
+        /// As `lookup` in each of a table's two columns.
+        #[inline(always)]
+        fn lookup_row<const LEN: usize>(index: Self, rows: &[[Self::Lane; 2]; LEN]) -> (Self, Self) {
+            let column = |column: usize| index.map(|index| rows[index.into() as usize % LEN][column]);
+            (column(0), column(1))
+        }
+
         #[inline(always)]
         fn isa(self) -> Self::Isa {
             // SAFETY: a register proves that the processor has its instructions.
@@ -256,6 +263,12 @@ operations! {
         #[inline(always)]
         fn lookup<const LEN: usize>(index: Self, table: &[R::Lane; LEN]) -> Self {
             Pair(R::lookup(index.0, table), R::lookup(index.1, table))
+        }
+
+        #[inline(always)]
+        fn lookup_row<const LEN: usize>(index: Self, rows: &[[R::Lane; 2]; LEN]) -> (Self, Self) {
+            let (low, high) = (R::lookup_row(index.0, rows), R::lookup_row(index.1, rows));
+            (Pair(low.0, high.0), Pair(low.1, high.1))
         }
     }
 

@@ -7,12 +7,13 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicI32, AtomicU8, AtomicU32, AtomicU64};
 
 type Values<A, S> = Vector<<A as Atomic>::Value, S>;
+type Operation<A, S> = fn(&Cells<A, S>, Values<A, S>) -> Values<A, S>;
 
 /// Checks an operation on one cell or on several, under a random mask. The model takes a cell's value and a lane's.
 fn check<A: Atomic<Value: Number> + Default, S: Isa>(
     case: &mut Case<S>,
     what: &str,
-    operation: fn(&Cells<A, S>, Values<A, S>) -> Values<A, S>,
+    operation: Operation<A, S>,
     model: fn(i128, i128) -> i128,
 ) {
     let count = case.random.usize(1..4);

@@ -67,9 +67,13 @@ fn ratios(group: &[&Table]) -> String {
     };
     let mut rows = vec![line("", &|table| table.subject().to_owned())];
     rows.push(line("**geometric mean**", &|table| format!("**{}**", figures(&|column| table.geometric_mean(column)))));
-    rows.extend(first.rows.iter().enumerate().map(|(index, row)| {
-        line(row.subject(), &|table| figures(&|column| table.rows[index].ratio(column)))
-    }));
+    rows.extend(
+        first
+            .rows
+            .iter()
+            .enumerate()
+            .map(|(index, row)| line(row.subject(), &|table| figures(&|column| table.rows[index].ratio(column)))),
+    );
     format!("\nRate of {}, over that of {}:\n\n{}", first.contestants.join(" / "), first.peer, docs::table(&rows))
 }
 

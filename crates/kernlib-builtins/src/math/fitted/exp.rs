@@ -461,15 +461,43 @@ pub const COSH: Fit = Fit {
     ],
 };
 
-/// tanh x = x + x³·P(x²), up to 0.6.
+/// Where the series ends, at `fast` and at `precise`.
+pub const TANH_SERIES_END: [f64; 2] = [0.6, 0.75];
+
+/// tanh x = x + x³·P(x²).
 pub const TANH: Fit = Fit {
     float: [
         // Relative error: 1402e-3 * 2^-24.
         &[-0.33332598209381104, 0.1331312656402588, -0.05221223086118698, 0.015613200142979622],
-        &[],
+        // Relative error: 29e-3 * 2^-24.
+        &[
+            -0.33333316445350647,
+            0.1333272010087967,
+            -0.0538945347070694,
+            0.021457793191075325,
+            -0.007665812503546476,
+            0.001741756685078144,
+        ],
     ],
     double: [&[], &[]],
 };
+
+/// The centre and the end of the stretch that follows the series at `precise`.
+pub const TANH_MIDDLE_RANGE: [f64; 2] = [1.3096160888671875, 2.0];
+
+/// tanh(centre + d) = P(d), for float.
+pub const TANH_MIDDLE: [f64; 10] = [
+    0.8641782402992249,
+    0.2531958222389221,
+    -0.21880587935447693,
+    0.10469505935907364,
+    -0.017550408840179443,
+    -0.014181530103087425,
+    0.013326690532267094,
+    -0.004642567131668329,
+    -0.0006344739231280982,
+    0.0009484639740549028,
+];
 
 /// For float, by `widening_part`: the anchor, the weight of a, and a polynomial.
 pub const TANH_PARTS: [&[f64]; 8] = [

@@ -9,5 +9,6 @@ pub mod exp;
 pub mod gamma;
 pub mod inverse_trig;
 pub mod log;
+pub mod log_table;
 pub mod root;
 pub mod trig;

@@ -1,6 +1,6 @@
 //! Mathematical constants to more bits than a float holds.
 
-use super::Pair;
+use super::{Pair, by_format};
 use kernlib_ir::trace::*;
 
 /// A positive number: 0.b₁b₂b₃… times 2^exponent, where b₁ is the top bit of the first word and is set.
@@ -38,6 +38,11 @@ impl Constant {
             end = start + width;
             (start..end).filter(is_set).map(|bit| power_of_two(self.exponent - 1 - bit)).sum()
         })
+    }
+
+    /// Two pieces, the first so short that its multiples by an exponent are exact.
+    pub fn short_pair<F: Float>(self) -> [f64; 2] {
+        self.pieces([by_format::<F, _>(16, 42), F::FRACTION_BITS + 1])
     }
 
     /// Its leading bits in pieces that each fill an `F`.
