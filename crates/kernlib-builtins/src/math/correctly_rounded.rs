@@ -39,15 +39,21 @@ fn through_double<F: Float>(double: &Definition, x: Dyn, round: impl Fn(usize, V
 }
 
 fn round_to_float(name: &str, x: Val<f32>, y: Val<f64>) -> Val<f32> {
-    /// At least 8 ULP: four of error, beyond the four within which a true value is hard.
-    const DOUBT: f64 = power_of_two(-49);
+    /// In ULP, and more than four of error beyond the four within which a true value is hard.
+    const DOUBT: i64 = 16;
+    /// A float's last place, in the bits of a double.
+    const UNIT: i64 = 1 << (f64::FRACTION_BITS - f32::FRACTION_BITS);
 
     let (inputs, results) = hard_cases(name);
     if inputs.is_empty() {
         return y.cast();
     }
-    let [below, above] = [1.0 - DOUBT, 1.0 + DOUBT].map(|factor| (y * factor).cast::<f32>());
-    unless_rare(below.bits().equals(above.bits()), below, || {
+    let is_clear = (y.bits() + (UNIT / 2 + DOUBT)).has_any(UNIT - 2 * DOUBT);
+    // The middle of two subnormals lies at other bits.
+    let is_tiny = |result: i64| f32::from_bits(result as u32).abs() <= f32::MIN_POSITIVE;
+    let tiny_cases = inputs.iter().zip(&results).filter(|&(_, &result)| is_tiny(result));
+    let is_clear = tiny_cases.fold(is_clear, |is_clear, (&input, _)| is_clear & x.bits().differs(input));
+    unless_rare(is_clear, y.cast::<f32>(), || {
         let input = |index: Val<u32>| Val::<u32>::lookup(&inputs, index);
         let strides = (0..inputs.len().ilog2()).rev().map(|bit| 1i64 << bit);
         let found =

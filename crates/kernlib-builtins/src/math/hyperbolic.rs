@@ -77,8 +77,10 @@ fn tanh<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     let a = limited_to(a, (F::FRACTION_BITS + 4) as f64 * consts::LN_2 / 2.0);
     if F::WIDTH == 32 && has_tables() {
         let index = widening_part(a, TANH_PARTS[0].len().ilog2().into());
-        let [anchor, weight, coefficients @ ..] = TANH_PARTS.map(|column| Val::<F>::lookup(column, index));
-        return weight.mad(a, horner(a - anchor, coefficients.into_iter())).copysign(x);
+        let ([anchor, weight, coefficients @ ..], entry) = (TANH_PARTS, |column| Val::<F>::lookup(column, index));
+        // Each entry is looked up where it is used, which spares registers.
+        let rest = horner(a - entry(anchor), coefficients.into_iter().map(entry));
+        return entry(weight).mad(a, rest).copysign(x);
     }
     let t = Reduced::of(a + a).expm1(level);
     if level == Accuracy::Fast {
