@@ -102,7 +102,11 @@ impl Code<'_, '_> {
     }
 
     fn binary_instruction(&mut self, inst: &Instruction, op: Binary) -> Result<Operand> {
-        let [x, mut y] = self.operands(inst)?;
+        let [mut x, mut y] = self.operands(inst)?;
+        // clang 22 may leave out the conversion before a mask.
+        if inst.opcode() == Opcode::BitwiseAnd {
+            x = self.resize(x, y.ty, Sign::Unsigned);
+        }
         let is_shift = matches!(op, Binary::Shl | Binary::UShr | Binary::SShr);
         if is_shift {
             y = self.resize(y, x.ty, Sign::Unsigned);

@@ -146,3 +146,10 @@ fn hints_on_loops_and_copies_are_kept() {
     ];
     assert_becomes(Kernel { code, ..Kernel::default() }, Environment::OpenCl12, &expected);
 }
+
+/// No valid module has this, but clang 22 writes it.
+#[test]
+fn a_mask_of_a_wider_integer_narrows_it() {
+    let code = "%wide = OpSConvert %long %x; %bit = OpBitwiseAnd %int %wide %one; OpStore %out %bit";
+    assert_becomes(Kernel { code, ..Kernel::default() }, Environment::Kernlib, &["trunc i64", "and i32"]);
+}
