@@ -32,7 +32,7 @@ impl Launcher for Interpreted {
         let range = NdRange { dimensions: grid.dimensions() as u32, global, local, offset, sub_group: SUB_GROUP };
         let (module, inlined) = self.0.inline(kernel)?;
         let program = interpret::Program::new(module, &inlined.function, self.0.profile)?;
-        self.0.with_arguments(kernel, inlined.printer.as_ref(), args, |passed| {
+        self.0.with_arguments(kernel, inlined.printer.as_ref(), args, false, |passed| {
             quickest(budget, || {
                 let start = Instant::now();
                 let args = passed.iter_mut().enumerate().map(|(index, passed)| argument(kernel, index, passed));
@@ -46,6 +46,7 @@ impl Launcher for Interpreted {
 fn argument<'a>(kernel: &Signature, index: usize, passed: &'a mut Passed) -> Argument<'a> {
     match passed {
         Passed::Lanes(lanes) => Argument::Bits(lanes.clone()),
+        &mut Passed::Lent(address) => unreachable!("{address:#x} is lent, and the interpreter takes copies"),
         Passed::Local(size) => Argument::Local(*size),
         Passed::Array(array) => {
             let name = kernel.params.get(index).map(|param| format!("argument {} (`{param}`)", index + 1));

@@ -121,7 +121,7 @@ fn liveness(body: &Body) -> SecondaryMap<BlockId, BTreeSet<Value>> {
     let mut live: SecondaryMap<BlockId, BTreeSet<Value>> = SecondaryMap::new();
     while let Some((block, value)) = needs.pop() {
         if homes[value].is_some_and(|home| home != block) && live[block].insert(value) {
-            needs.extend(predecessors[block].iter().map(|&predecessor| (predecessor, value)));
+            needs.extend(predecessors[block].iter().map(|&(predecessor, _)| (predecessor, value)));
         }
     }
     live

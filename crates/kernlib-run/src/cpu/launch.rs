@@ -6,7 +6,7 @@ use super::vectorise::GRID_FACTS;
 use crate::host::{Array, Passed};
 use crate::{Error, Grid, Result};
 use kernlib_ir::Query;
-use rayon::prelude::*;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
@@ -43,6 +43,7 @@ impl<'a> Launch<'a> {
                 match passed {
                     Passed::Lanes(lanes) => words.extend(&*lanes),
                     Passed::Array(array) => words.push(array.address()),
+                    Passed::Lent(address) => words.push(*address),
                     Passed::Local(size) => {
                         let mut array = Array::zeroed(*size, ARENA_ALIGN)?;
                         words.push(array.address());
@@ -79,10 +80,14 @@ impl<'a> Launch<'a> {
                 }
             }
         };
-        match &mut self.workers[..] {
-            [only] => work(only),
-            several => several.par_iter_mut().with_max_len(1).try_for_each(work),
-        }?;
-        Ok(start.elapsed())
+        // This thread starts at once, while the others wake.
+        let (own, others) = self.workers.split_first_mut().expect("a grid has a group");
+        let failure = OnceLock::new();
+        let work = |worker| work(worker).unwrap_or_else(|error| drop(failure.set(error)));
+        rayon::in_place_scope(|scope| {
+            others.iter_mut().for_each(|worker| scope.spawn(move |_| work(worker)));
+            work(own);
+        });
+        failure.into_inner().map_or(Ok(start.elapsed()), Err)
     }
 }

@@ -30,6 +30,7 @@ const RAGGED_GROUP: [usize; 3] = [256, 1, 1];
 pub struct Cpu {
     set: InstructionSet,
     name: String,
+    is_guarded: bool,
 }
 
 impl Cpu {
@@ -40,8 +41,13 @@ impl Cpu {
 
     /// One for each set of vector instructions that it has, the best first.
     pub fn all() -> Vec<Self> {
-        let with = |set: InstructionSet| Self { set, name: format!("{} with {}", std::env::consts::ARCH, set.name) };
-        InstructionSet::available().into_iter().map(with).collect()
+        let name = |set: InstructionSet| format!("{} with {}", std::env::consts::ARCH, set.name);
+        InstructionSet::available().into_iter().map(|set| Self { set, name: name(set), is_guarded: false }).collect()
+    }
+
+    /// Lets kernels work on copies of their arrays, beside which an access raises `SIGSEGV` rather than spoil the heap.
+    pub fn guarded(self) -> Self {
+        Self { is_guarded: true, ..self }
     }
 }
 
@@ -52,7 +58,10 @@ impl Device for Cpu {
 
     fn load(&self, source: &Source, level: Accuracy) -> Result<Program> {
         let (unit, kernels) = Unit::load(source, "the CPU", self.set.profile(), level)?;
-        Ok(Program::new(kernels, Loaded { unit, set: self.set, libraries: Mutex::default() }))
+        Ok(Program::new(
+            kernels,
+            Loaded { unit, set: self.set, is_guarded: self.is_guarded, libraries: Mutex::default() },
+        ))
     }
 }
 
@@ -62,6 +71,7 @@ type Libraries = FxHashMap<(String, Grouping), Arc<Library>>;
 struct Loaded {
     unit: Unit,
     set: InstructionSet,
+    is_guarded: bool,
     libraries: Mutex<Libraries>,
 }
 
@@ -92,7 +102,7 @@ impl Launcher for Loaded {
     fn launch(&self, kernel: &Signature, grid: &Grid, args: &mut [Arg], budget: Duration) -> Result<Duration> {
         let grouping = self.grouping(kernel, grid)?;
         let library = self.library(kernel, grouping)?;
-        self.unit.with_arguments(kernel, library.facts.printer.as_ref(), args, |passed| {
+        self.unit.with_arguments(kernel, library.facts.printer.as_ref(), args, !self.is_guarded, |passed| {
             let mut launch = launch::Launch::new(&library, grid, grouping.size, passed)?;
             quickest(budget, || launch.run())
         })

@@ -1,10 +1,13 @@
 //! The order in which a gang runs the blocks at which its lanes wait.
 
+use super::analysis::{definitions, ends_at_barrier};
+use crate::host::builder::operands_mut;
 use cranelift_entity::{PrimaryMap, SecondaryMap};
-use kernlib_ir::{Block, BlockId, Body, Edge, Terminator};
+use kernlib_ir::{Block, BlockId, Body, Cast, Edge, Inst, Op, Terminator, Value};
 use std::collections::{BTreeMap, BTreeSet};
 
-pub type Predecessors = SecondaryMap<BlockId, Vec<BlockId>>;
+/// The edges into each block, each as its source and its index there.
+pub type Predecessors = SecondaryMap<BlockId, Vec<(BlockId, usize)>>;
 
 /// Numbers the blocks so that lanes which part come together again soon, if the first waiting block always runs next.
 ///
@@ -19,11 +22,12 @@ pub fn schedule(mut body: Body) -> Body {
     let mut keys: BTreeMap<BlockId, Vec<usize>> = order.iter().map(|&block| (block, Vec::new())).collect();
     for &header in &order {
         let is_later = |block: &BlockId| rank[block] >= rank[&header];
-        let sources: Vec<BlockId> = predecessors[header].iter().copied().filter(is_later).collect();
+        let later_sources = |block| predecessors[block].iter().map(|&(source, _)| source).filter(is_later);
+        let sources: Vec<BlockId> = later_sources(header).collect();
         let (mut members, mut pending) = (BTreeSet::from([header]), sources.clone());
         while let Some(block) = pending.pop() {
             if members.insert(block) {
-                pending.extend(predecessors[block].iter().copied().filter(is_later));
+                pending.extend(later_sources(block));
             }
         }
         for member in members {
@@ -38,13 +42,46 @@ pub fn schedule(mut body: Body) -> Body {
     }
     let mut order: Vec<BlockId> = keys.keys().copied().collect();
     order.sort_by_key(|block| &keys[block]);
-    renumber(body, &order)
+    copy_what_leaves_loops(renumber(body, &order))
+}
+
+/// Lets the code after a loop use copies of the loop's values. Lanes that leave at different times keep different
+/// ones there, while the counter itself stays the same for those that go on.
+fn copy_what_leaves_loops(mut body: Body) -> Body {
+    // The latch of the innermost loop around each block, and the block that defines each value.
+    let mut latches: SecondaryMap<BlockId, Option<BlockId>> = SecondaryMap::new();
+    let mut homes: SecondaryMap<Value, Option<BlockId>> = SecondaryMap::new();
+    for (id, block) in &body.blocks {
+        definitions(block).for_each(|value| homes[value] = Some(id));
+        for header in block.terminator.edges().iter().map(|edge| edge.target) {
+            for member in (header.as_u32()..id.as_u32()).map(BlockId::from_u32) {
+                latches[member].get_or_insert(id);
+            }
+        }
+    }
+    let mut copies = BTreeMap::new();
+    for (id, block) in &mut body.blocks {
+        for operand in operands_mut(block) {
+            if let Some(home) = homes[*operand].filter(|&home| latches[home].is_some_and(|latch| latch < id)) {
+                let ty = body.values.ty(*operand);
+                *operand = *copies.entry((home, *operand)).or_insert_with(|| body.values.variable(ty));
+            }
+        }
+    }
+    for ((home, value), copy) in copies {
+        let block = &mut body.blocks[home];
+        let end = block.insts.len() - usize::from(ends_at_barrier(block));
+        block.insts.insert(end, Inst::new(Op::Cast(Cast::Bits), &[value], &[copy]));
+    }
+    body
 }
 
 pub fn predecessors(body: &Body, blocks: &[BlockId]) -> Predecessors {
     let mut predecessors = Predecessors::new();
     for &block in blocks {
-        body.blocks[block].terminator.edges().iter().for_each(|edge| predecessors[edge.target].push(block));
+        for (index, edge) in body.blocks[block].terminator.edges().iter().enumerate() {
+            predecessors[edge.target].push((block, index));
+        }
     }
     predecessors
 }

@@ -94,6 +94,7 @@ fn linear(inst: &Inst, values: &Values, args: &[Shape], lanes: u16) -> Option<(S
             span(strides[index])?;
             (strides[index], Guard::Disjoint { index, stride: strides[index] as u64 })
         }
+        Op::Cast(Cast::Bits) if values.ty(inst.args[0]) == values.ty(inst.results[0]) => (strides[0], Guard::None),
         Op::Cast(Cast::Truncate) => (strides[0], Guard::None),
         Op::Cast(Cast::SignExtend) => (strides[0], signed_guard()?),
         Op::Cast(Cast::ZeroExtend) => (strides[0], masked_guard(ones(bits))?),

@@ -94,6 +94,11 @@ impl Builder {
         if self.ty(x) == ty { x } else { self.op(Op::Cast(cast), &[x], ty) }
     }
 
+    /// Defines `result` as `x`.
+    pub fn copy(&mut self, x: Value, result: Value) {
+        self.body.blocks[self.current].insts.push(Inst::new(Op::Cast(Cast::Bits), &[x], &[result]));
+    }
+
     /// An unsigned integer at another width.
     pub fn resize(&mut self, x: Value, ty: Type) -> Value {
         self.cast(if width(self.ty(x)) < width(ty) { Cast::ZeroExtend } else { Cast::Truncate }, x, ty)
@@ -154,6 +159,20 @@ pub fn ones(count: u32) -> u64 {
 /// The signed number in the lowest `count` of `bits`.
 pub fn signed(bits: u64, count: u32) -> i64 {
     (bits << (64 - count)) as i64 >> (64 - count)
+}
+
+pub fn is_division(op: Binary) -> bool {
+    matches!(op, Binary::SDiv | Binary::UDiv | Binary::SRem | Binary::URem)
+}
+
+/// The values that `block` uses, if it ends in no switch and returns nothing.
+pub fn operands_mut(block: &mut Block) -> impl Iterator<Item = &mut Value> {
+    let (condition, edges) = match &mut block.terminator {
+        Terminator::Branch { condition, edges, .. } => (Some(condition), &mut edges[..]),
+        other => (None, other.edges_mut()),
+    };
+    let args = block.insts.iter_mut().map(|inst| &mut inst.args).chain(edges.iter_mut().map(|edge| &mut edge.args));
+    args.flatten().chain(condition)
 }
 
 pub fn instructions(body: &Body) -> impl Iterator<Item = &Inst> {

@@ -12,6 +12,10 @@ const FIRST_WITH_SPIRV: u32 = 20;
 /// Release 22 writes `vloada_half3` as `vload_half3`, which steps by three halves instead of four.
 const MENDED_LOAD: &str = "-Dvloada_half3(offset, halves)=vload_half3(0, (halves) + 4 * (size_t)(offset))";
 
+/// Unrolling turns small private arrays into plain values. Strength reduction would make each address in a loop one
+/// more value to keep at a barrier.
+const TUNING: &[&str] = &["-funroll-loops", "-mllvm", "-disable-lsr"];
+
 /// The SPIR-V of `program`, and its kernels with the names and signs that SPIR-V loses.
 pub fn translate(program: &OpenClC) -> Result<(Spirv, Vec<Signature>)> {
     // Only clang knows which files are included, and it reads a file anew.
@@ -26,8 +30,13 @@ pub fn translate(program: &OpenClC) -> Result<(Spirv, Vec<Signature>)> {
             return Err(Error::NoClangForSpirv(clang.release().major()));
         }
         let kernels = compiler::signatures(&clang, program)?;
-        // The optimiser can make what the writer of SPIR-V fails on.
-        let bytes = run(&clang, program, &["-c", "-O1"]).or_else(|_| run(&clang, program, &["-c", "-O0"]))?;
+        let at = |level| {
+            let spirv =
+                Spirv { bytes: run(&clang, program, &[&["-c", level], TUNING].concat())?, name: program.name() };
+            spirv.read(64).map(|_| spirv.bytes)
+        };
+        // The optimiser can make what clang's writer of SPIR-V fails on, or garbles.
+        let bytes = at("-O1").or_else(|_| at("-O0"))?;
         let entry = serde_json::to_vec(&(bytes, kernels)).map_err(std::io::Error::from);
         entry.and_then(|entry| fs::write(file, entry)).map_err(Error::Scratch)
     };

@@ -5,8 +5,8 @@ use super::printf::{self, Printer};
 use crate::{Error, Result};
 use cranelift_entity::SecondaryMap;
 use kernlib_ir::{
-    AddressSpace, Attribute, Binary, BlockId, Body, Comparison, Edge, Function, FunctionId, Layout, Module, Op,
-    Terminator, Type, Value,
+    AddressSpace, Attribute, Binary, BlockId, Body, Comparison, Edge, Extent, Flags, Function, FunctionId, Inst,
+    Layout, Module, Op, Terminator, Type, Value,
 };
 
 const MAX_CALL_DEPTH: usize = 100;
@@ -25,7 +25,7 @@ pub fn inline(module: &Module, kernel: FunctionId) -> Result<Inlined> {
     let args = function.signature.params.iter().map(|&ty| b.param(Body::ENTRY, ty)).collect();
     let output = b.param(Body::ENTRY, Type::pointer(AddressSpace::Global));
     let mut inliner = Inliner { module, layout: Layout::new(module, 8), b, callers: Vec::new(), output, printer: None };
-    inliner.call(kernel, args)?;
+    inliner.call(kernel, args, 1)?;
     inliner.b.end(Terminator::Return(Default::default()));
     Ok(Inlined { function: inliner.b.finish(&function.name, &[]), printer: inliner.printer })
 }
@@ -36,6 +36,22 @@ pub fn passed_by_value(function: &Function, index: usize) -> Option<Type> {
         Attribute::ByValue(ty) if *at as usize == index => Some(*ty),
         _ => None,
     })
+}
+
+/// Whether `function` promises not to write through its parameter at `index`.
+pub fn is_only_read(function: &Function, index: usize) -> bool {
+    function.attributes.params.contains(&(index as u32, Attribute::ReadOnly))
+}
+
+/// The alignment that `call` claims for its first two arguments.
+fn alignment_of_both(call: &Inst) -> u32 {
+    let claimed = |index| {
+        call.argument_attributes.iter().find_map(|(at, attribute)| match *attribute {
+            Attribute::Align(align) if *at == index => Some(align),
+            _ => None,
+        })
+    };
+    claimed(0).min(claimed(1)).unwrap_or(1)
 }
 
 struct Inliner<'m> {
@@ -64,10 +80,10 @@ impl Frame<'_> {
 }
 
 impl Inliner<'_> {
-    /// Adds the code of a call, and gives its results.
-    fn call(&mut self, callee: FunctionId, mut args: Vec<Value>) -> Result<Vec<Value>> {
+    /// Adds the code of a call whose pointers have `align`, and gives its results.
+    fn call(&mut self, callee: FunctionId, mut args: Vec<Value>, align: u32) -> Result<Vec<Value>> {
         let function = &self.module.functions[callee];
-        let Some(body) = &function.body else { return self.call_declared(function, &args) };
+        let Some(body) = &function.body else { return self.call_declared(function, &args, align) };
         if self.callers.contains(&callee) {
             return Err(Error::Unsupported(format!("`{}`, which calls itself", function.name)));
         }
@@ -75,7 +91,9 @@ impl Inliner<'_> {
             return Err(Error::Unsupported("calls that nest 100 deep, or make four million values".into()));
         }
         for (index, arg) in args.iter_mut().enumerate() {
-            if let Some(ty) = passed_by_value(function, index) {
+            // Work-items share a kernel's argument that they never write.
+            let is_shared = self.callers.is_empty() && is_only_read(function, index);
+            if let Some(ty) = passed_by_value(function, index).filter(|_| !is_shared) {
                 *arg = self.private_copy(*arg, ty);
             }
         }
@@ -115,7 +133,7 @@ impl Inliner<'_> {
                 let args: Vec<Value> = inst.args.iter().map(|&arg| frame.copy(&mut self.b, arg)).collect();
                 let types: Vec<Type> = inst.results.iter().map(|&result| body.values.ty(result)).collect();
                 let results = match inst.op {
-                    Op::Call(callee) => self.call(callee, args)?,
+                    Op::Call(callee) => self.call(callee, args, alignment_of_both(inst))?,
                     ref op => self.b.push(op.clone(), inst.flags, &args, &types),
                 };
                 frame.define(&inst.results, results);
@@ -141,11 +159,11 @@ impl Inliner<'_> {
         Ok(returns)
     }
 
-    fn call_declared(&mut self, function: &Function, args: &[Value]) -> Result<Vec<Value>> {
+    fn call_declared(&mut self, function: &Function, args: &[Value], align: u32) -> Result<Vec<Value>> {
         let is_pointer = |arg: Value| matches!(self.b.ty(arg), Type::Scalar(kernlib_ir::Scalar::Pointer(_)));
         match *args {
             [to, from, size, _] if function.name.starts_with("llvm.memcpy.") && is_pointer(to) && is_pointer(from) => {
-                self.copy_memory(to, from, size);
+                self.copy_memory(to, from, size, align);
                 Ok(Vec::new())
             }
             [_, ..] if function.name == "printf" && function.signature.results == [I32] => {
@@ -161,26 +179,27 @@ impl Inliner<'_> {
     }
 
     fn private_copy(&mut self, original: Value, element: Type) -> Value {
-        let size = self.layout.extent(element).size;
+        let Extent { size, align: least_align, .. } = self.layout.extent(element);
         // The source may have asked for more alignment than the type has, but never for more than divides its size.
         let align = 1 << size.trailing_zeros().min(7);
         let (one, size) = (self.b.constant(I32, 1), self.b.constant(I64, size));
         let copy = self.b.op(Op::Allocate { element, align }, &[one], self.b.ty(original));
-        self.copy_memory(copy, original, size);
+        self.copy_memory(copy, original, size, least_align as u32);
         copy
     }
 
-    fn copy_memory(&mut self, to: Value, from: Value, size: Value) {
+    fn copy_memory(&mut self, to: Value, from: Value, size: Value, align: u32) {
         let b = &mut self.b;
-        let unit = Type::int(8 << b.bits(size).map_or(0, |size| size.trailing_zeros().min(3)));
+        let align = 1 << b.bits(size).map_or(0, |size| (size | u64::from(align)).trailing_zeros().min(3));
+        let unit = Type::int(8 * align as u16);
         let (start, size, after) = (b.constant(I64, 0), b.resize(size, I64), b.block());
         let (header, [done]) = b.start_loop([start]);
         let is_finished = b.compare(Comparison::Eq, done, size);
         b.leave_if(is_finished, false, Edge::new(after, &[]));
         let [to, from] = [to, from].map(|pointer| b.offset(pointer, I8, done));
-        let piece = b.load(from, unit);
-        b.store(to, piece);
-        let done = b.binary_with(Binary::Add, done, self.layout.extent(unit).size);
+        let piece = b.op(Op::Load { align }, &[from], unit);
+        b.push(Op::Store { align }, Flags::empty(), &[to, piece], &[]);
+        let done = b.binary_with(Binary::Add, done, align.into());
         b.jump(header, &[done]);
         b.current = after;
     }

@@ -1,15 +1,17 @@
 //! What the interpreter and the CPU share: both take SPIR-V, and run it in this process.
 
+mod array;
 pub mod builder;
 pub mod cache;
 mod front;
 mod inline;
 mod printf;
 
+pub use array::Array;
 pub use inline::Inlined;
 pub use printf::Printer;
 
-use crate::{Accuracy, Arg, Error, OpenClC, Param, Result, Signature, Source, Spirv, spirv};
+use crate::{Accuracy, Arg, Error, Numeric, OpenClC, Param, Passing, Result, Signature, Source, Spirv, spirv};
 use builder::{ones, width};
 use kernlib_builtins::Platform;
 use kernlib_ir::{AddressSpace, Convention, Function, FunctionId, Layout, Module, Profile, Scalar, Type};
@@ -33,51 +35,11 @@ pub struct Unit {
 pub enum Passed {
     /// The bits of each lane.
     Lanes(Vec<u64>),
+    /// A copy of an array.
     Array(Array),
+    /// The address of the caller's own.
+    Lent(u64),
     Local(usize),
-}
-
-/// A copy of an array. The caller's may be read-only, and seldom is aligned as a vector wants.
-pub struct Array {
-    storage: Vec<u8>,
-    start: usize,
-}
-
-impl Array {
-    /// That of the largest type, `long16`.
-    const ALIGN: usize = 128;
-
-    /// An empty one, with room for `length` bytes from a multiple of `align`.
-    fn with_room(length: usize, align: usize) -> Result<Self> {
-        let mut storage: Vec<u8> = Vec::new();
-        storage.try_reserve_exact(length.saturating_add(align)).map_err(|_| Error::OutOfMemory(length))?;
-        let start = storage.as_ptr().addr().wrapping_neg() % align;
-        storage.resize(start, 0);
-        Ok(Self { storage, start })
-    }
-
-    pub fn zeroed(length: usize, align: usize) -> Result<Self> {
-        static ZEROS: [u8; 4096] = [0; _];
-        let mut array = Self::with_room(length, align)?;
-        for start in (0..length).step_by(ZEROS.len()) {
-            array.storage.extend_from_slice(&ZEROS[..ZEROS.len().min(length - start)]);
-        }
-        Ok(array)
-    }
-
-    fn of(bytes: &[u8]) -> Result<Self> {
-        let mut array = Self::with_room(bytes.len(), Self::ALIGN)?;
-        array.storage.extend_from_slice(bytes);
-        Ok(array)
-    }
-
-    pub fn bytes(&mut self) -> &mut [u8] {
-        &mut self.storage[self.start..]
-    }
-
-    pub fn address(&mut self) -> u64 {
-        self.bytes().as_mut_ptr().expose_provenance() as u64
-    }
 }
 
 impl Unit {
@@ -128,17 +90,24 @@ impl Unit {
         found.map(|(id, _)| id).ok_or(Error::NoKernel)
     }
 
-    /// Calls `run` on copies of `args`, and of the buffer for `printf` after them. Then hands out its results.
+    /// Calls `run` on `args` and the buffer for `printf`, and hands out its results. Unless it `may_lend`, they are copies.
     pub fn with_arguments<T>(
         &self,
         kernel: &Signature,
         printer: Option<&Printer>,
         args: &mut [Arg],
+        may_lend: bool,
         run: impl FnOnce(&mut [Passed]) -> Result<T>,
     ) -> Result<T> {
         let id = self.find(kernel)?;
-        let pass = |(index, (arg, param))| self.pass(id, index, param, arg);
-        let mut passed = args.iter().zip(&kernel.params).enumerate().map(pass).collect::<Result<Vec<_>>>()?;
+        let pass = |(index, (arg, param)): (usize, (&mut Arg, &Param))| {
+            if let Arg::Out(bytes) = arg {
+                bytes.fill(0);
+            }
+            let lent = may_lend.then(|| self.lend(id, index, param, arg)).flatten();
+            lent.map_or_else(|| self.pass(id, index, param, arg), Ok)
+        };
+        let mut passed = args.iter_mut().zip(&kernel.params).enumerate().map(pass).collect::<Result<Vec<_>>>()?;
         passed.push(Passed::Array(Array::zeroed(printer.map_or(0, |_| 8 * printf::WORDS), Array::ALIGN)?));
         let outcome = run(&mut passed);
 
@@ -157,12 +126,24 @@ impl Unit {
         Ok(outcome)
     }
 
+    /// An array stays where it is if it is aligned for its type, and the kernel may do to it what it does.
+    fn lend(&self, kernel: FunctionId, index: usize, param: &Param, arg: &mut Arg) -> Option<Passed> {
+        let is_only_read = || inline::is_only_read(&self.unlinked.functions[kernel], index);
+        let address = match arg {
+            Arg::In(bytes) if param.passing == Passing::Constant || is_only_read() => {
+                bytes.as_ptr().expose_provenance()
+            }
+            Arg::Out(bytes) | Arg::InOut(bytes) => bytes.as_mut_ptr().expose_provenance(),
+            _ => return None,
+        };
+        address.is_multiple_of(param.numeric().map_or(16, Numeric::size)).then_some(Passed::Lent(address as u64))
+    }
+
     fn pass(&self, kernel: FunctionId, index: usize, param: &Param, arg: &Arg) -> Result<Passed> {
         let function = &self.unlinked.functions[kernel];
         let bytes = match arg {
             Arg::In(bytes) => return Array::of(bytes).map(Passed::Array),
-            Arg::InOut(bytes) => return Array::of(bytes).map(Passed::Array),
-            Arg::Out(bytes) => return Array::zeroed(bytes.len(), Array::ALIGN).map(Passed::Array),
+            Arg::Out(bytes) | Arg::InOut(bytes) => return Array::of(bytes).map(Passed::Array),
             Arg::Local(size) => return Ok(Passed::Local(*size)),
             Arg::Value(bytes) => bytes,
         };

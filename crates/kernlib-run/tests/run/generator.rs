@@ -45,7 +45,7 @@ impl Generator {
         let depths = [depth - 1, self.rng.u32(..depth)];
         let [x, y] = depths.map(|depth| self.expression(depth, is_uniform));
         let small = self.rng.u32(1..5);
-        match self.rng.u8(..if is_uniform { 9 } else { 16 }) {
+        match self.rng.u8(..if is_uniform { 9 } else { 22 }) {
             0..4 => format!("({x} {} {y})", self.pick(&["+", "+", "-", "*", "^", "|", "&"])),
             4 => format!("({x} {} ({y} | 1))", self.pick(&["/", "%"])),
             5 => format!("({x} {} {small})", self.pick(&["<<", ">>"])),
@@ -59,6 +59,15 @@ impl Generator {
             12 => format!("in[(id + {}) & 63 | {} & 0x3f3]", self.leaf(true), self.leaf(true)),
             13 => format!("own[{x} % 4]"),
             14 => format!("(uint)((global const uchar *)in)[id * {small} + {y} % 2]"),
+            15 => format!("(uint)((int)({x} >> 1) - 9999 {} (int)({y} | 1))", self.pick(&["/", "%"])),
+            16 => {
+                format!("(uint)(((ulong){x} << {}) {} ({y} % 99 + 1))", self.pick(&["0", "9"]), self.pick(&["/", "%"]))
+            }
+            17 => format!("(uint)mixed.halves[{x} % 4]"),
+            18 => format!("(uint)(mixed.whole >> {x} % 64)"),
+            // No address of these two can be followed.
+            19 => format!("*({x} & 1 ? &loose[{y} % 2] : &stray)"),
+            20 => format!("exchange(&{}, {x})", self.pick(&["(uint){7}", "(uint){id}"])),
             _ => format!("(uint)sqrt((float)({x} & 0xffff) * 3.0f)"),
         }
     }
@@ -93,7 +102,10 @@ impl Generator {
     fn statement(&mut self, depth: u32, is_together: bool, may_break: bool) -> String {
         let (value, condition) = (self.expression(2, false), self.condition());
         match self.rng.u8(..if depth == 0 { 6 } else { 17 }) {
-            0 => format!("own[{} % 4] = {value};", self.leaf(false)),
+            0 => {
+                let array = self.pick(&["own", "own", "mixed.halves", "loose"]);
+                format!("{array}[{} % 4] = {value};", self.leaf(false))
+            }
             1 => format!("out[{}] += {value};", self.pick(&["id", "items + id * 2 + 1"])),
             2 if may_break => format!("if ({condition}) {};", self.pick(&["break", "continue"])),
             3 => format!("u = u * 3 + {};", self.expression(1, true)),
@@ -134,51 +146,59 @@ impl Generator {
         let (may_meet, quits) = (self.rng.bool(), self.condition());
         let [first, second] = [self.block(3, may_meet, false), self.block(2, false, false)];
         format!(
-            "kernel void generated(global const uint *in, uint n, global uint *out) {{
+            "uint exchange(uint *place, uint new) {{ uint old = *place; *place = new; return old + *place; }}
+            kernel void generated(global const uint *in, uint n, global uint *out) {{
                 local uint shared[256];
                 uint id = get_global_linear_id(), items = get_global_size(0) * get_global_size(1);
                 uint me = get_local_linear_id(), group = get_local_size(0) * get_local_size(1);
-                uint a = in[id], b = id, c = 1, u = n, own[4] = {{1, id, 3, a}};
+                uint a = in[id], b = id, c = 1, u = n, own[4] = {{1, id, 3, a}}, loose[4] = {{a, 2}}, stray = me;
+                union {{ ulong whole; ushort halves[4]; }} mixed = {{a * 0x9e3779b97ul}};
                 {first} out[4 * items + id] = a + b + c + u;
                 if ({quits}) return;
-                {second} out[5 * items + id] = a ^ b * 3 ^ c * 5 ^ u * 7 ^ own[a % 4];
+                {second} out[5 * items + id] = a ^ b * 3 ^ c * 5 ^ u * 7 ^ own[a % 4] ^ mixed.whole >> 16;
             }}"
         )
     }
 }
 
-fn compare(seeds: Range<u64>) {
-    let cpus = Cpu::all();
-    seeds.into_par_iter().for_each(|seed| {
-        let mut generator = Generator { rng: Rng::with_seed(seed), counters: Vec::new(), names: 0 };
-        let (text, rng) = (generator.kernel(), &mut generator.rng);
-        let local = [[3, 7, 16, 37, 64, 100][rng.usize(..6)], rng.usize(1..3)];
-        let grid = Grid::new(&[local[0] * rng.usize(1..4), local[1]], Some(&local)).unwrap();
-        let input: Vec<u32> = (0..INPUTS).map(|_| rng.u32(..) >> rng.u32(..32)).collect();
-        let results = |device: &dyn Device| {
-            let mut output = vec![0_u32; OUTPUTS * grid.count()];
-            let (input, out) = (Arg::In(bytemuck::cast_slice(&input)), Arg::Out(bytemuck::cast_slice_mut(&mut output)));
-            let program = device.load(&Source::opencl_c(&text), Accuracy::Fast);
-            let args = &mut [input, Arg::Value(&[3, 0, 0, 0]), out];
-            if let Err(error) = program.and_then(|program| program.launch("generated", &grid, args)) {
-                panic!("seed {seed} on {}: {error:?}\n{text}", device.name());
-            }
-            output
-        };
-        // The best instruction set gets every other kernel.
-        let cpu = &cpus[if seed % 2 == 0 { 0 } else { seed as usize / 2 % cpus.len() }];
-        let difference = results(cpu).into_iter().zip(results(&Interpreter)).position(|(ours, right)| ours != right);
-        assert_eq!(difference, None, "seed {seed} on {} over {grid:?}\n{text}", cpu.name());
-    });
+/// What is wrong with the kernel of `seed`, if anything.
+fn compare(seed: u64) -> Result<(), String> {
+    let mut generator = Generator { rng: Rng::with_seed(seed), counters: Vec::new(), names: 0 };
+    let (text, rng, cpus) = (generator.kernel(), &mut generator.rng, Cpu::all());
+    let local = [[3, 7, 16, 37, 64, 100][rng.usize(..6)], rng.usize(1..3)];
+    let grid = Grid::new(&[local[0] * rng.usize(1..4), local[1]], Some(&local)).unwrap();
+    let input: Vec<u32> = (0..INPUTS).map(|_| rng.u32(..) >> rng.u32(..32)).collect();
+    // The best instruction set gets every other kernel. Unoptimised code keeps its variables in memory.
+    let cpu = cpus[if seed.is_multiple_of(2) { 0 } else { rng.usize(..cpus.len()) }].clone().guarded();
+    let level = if seed.is_multiple_of(3) { "-O0" } else { "-O1" };
+    let source = Source::opencl_c(&text).with_options([level]);
+    let failure = |what: String| format!("seed {seed} at {level} on {} over {grid:?}: {what}\n{text}", cpu.name());
+    let results = |device: &dyn Device| {
+        let mut output = vec![0_u32; OUTPUTS * grid.count()];
+        let (input, out) = (Arg::In(bytemuck::cast_slice(&input)), Arg::Out(bytemuck::cast_slice_mut(&mut output)));
+        let args = &mut [input, Arg::Value(&[3, 0, 0, 0]), out];
+        let launched =
+            device.load(&source, Accuracy::Fast).and_then(|program| program.launch("generated", &grid, args));
+        launched.map(|_| output).map_err(|error| failure(format!("{} gives {error:?}", device.name())))
+    };
+    match results(&Interpreter)?.into_iter().zip(results(&cpu)?).position(|(right, ours)| ours != right) {
+        Some(word) => Err(failure(format!("word {word} differs"))),
+        None => Ok(()),
+    }
+}
+
+fn assert_same(seeds: Range<u64>) {
+    let failures = seeds.into_par_iter().filter_map(|seed| compare(seed).err());
+    assert_eq!(failures.inspect(|failure| eprintln!("{failure}")).count(), 0);
 }
 
 #[test]
 fn generated_kernels_give_the_same_on_the_cpu_as_in_the_interpreter() {
-    compare(0..24);
+    assert_same(0..24);
 }
 
 #[test]
 #[ignore = "takes minutes"]
 fn a_thousand_more_generated_kernels_do() {
-    compare(24..1024);
+    assert_same(24..1024);
 }

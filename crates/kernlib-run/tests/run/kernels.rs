@@ -70,6 +70,44 @@ fn a_division_by_zero_does_not_end_the_process() {
 }
 
 #[test]
+fn divisions_are_exact_at_the_ends_of_each_type() {
+    let values = [0, 1, -1, 2, 3, -7, 255, 65537, i32::MAX, i32::MAX - 1, i32::MIN + 1, i32::MIN / 3];
+    let body = format!(
+        "int values[] = {{{}}}, x = values[id % 12], y = values[1 + id / 12]; long big = x * 0x10001L;
+        out[id] = x / y ^ x % y * 3 ^ (uint)x / y * 5 ^ (uint)x % y * 7 ^ big / y * 9 ^ (ulong)(x & INT_MAX) / (y & 255 | 1);",
+        values.map(|value| value.to_string()).join(",")
+    );
+    assert_both_give(&body, Grid::linear(132), |id| {
+        let [x, y] = [id % 12, 1 + id / 12].map(|index| i64::from(values[index as usize]));
+        let [ux, uy] = [x, y].map(|signed| signed & 0xffff_ffff);
+        let terms =
+            [x / y, x % y * 3, ux / uy * 5, ux % uy * 7, x * 0x10001 / y * 9, (x & 0x7fff_ffff) / (y & 255 | 1)];
+        terms.into_iter().fold(0, |bits, term| bits ^ term as i32)
+    });
+}
+
+#[test]
+fn subnormals_are_flushed_only_on_request_and_only_in_the_kernel() {
+    let text = "kernel void k(global float *x) { x[get_global_id(0)] *= 0.5f; }";
+    for (options, expected) in [(&["-cl-denorms-are-zero"][..], 0), (&[], 0x40_0000)] {
+        let source = Source::opencl_c(text).with_options(options.iter().copied());
+        let (program, mut x) = (Cpu::open().unwrap().load(&source, Accuracy::Fast).unwrap(), [f32::MIN_POSITIVE; 4]);
+        program.launch("k", &Grid::linear(4), &mut [Arg::InOut(bytemuck::cast_slice_mut(&mut x))]).unwrap();
+        assert_eq!(x.map(f32::to_bits), [expected; 4]);
+    }
+}
+
+#[test]
+fn an_input_that_the_kernel_writes_and_a_misaligned_output_are_copied() {
+    let text = "kernel void k(global long *scratch, global long *out) { *out = atom_inc(scratch) + (size_t)out % 8; }";
+    let program = Cpu::open().unwrap().load(&Source::opencl_c(text), Accuracy::Fast).unwrap();
+    let (input, mut room) = ([5_i64], [0_i64; 2]);
+    let out = &mut bytemuck::cast_slice_mut(&mut room)[1..9];
+    program.launch("k", &Grid::linear(1), &mut [Arg::In(bytemuck::cast_slice(&input)), Arg::Out(out)]).unwrap();
+    assert_eq!((std::hint::black_box(&input), &*out), (&[5], &5_i64.to_ne_bytes()[..]));
+}
+
+#[test]
 fn math_is_within_its_bound_on_every_instruction_set_also_beside_rare_inputs() {
     let body = "float x = id % 7 ? id * 0.37f : id * 1e30f; out[id] = as_int(id & 1 ? sin(x) : id & 2 ? log(x) : erf(x / 20));";
     let interpreted = run(&Interpreter, body, Grid::linear(100)).unwrap();

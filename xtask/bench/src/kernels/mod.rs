@@ -58,7 +58,8 @@ impl Args {
             ensure!(JOBS.iter().any(|job| job.name == name), "nothing called `{name}` is raced");
         }
         match self.turn_on {
-            Some(Place::Cpu) => return self.take_turn(&Cpu::open()?),
+            // As in `kernlib run`, and like the peers, it works on aligned copies.
+            Some(Place::Cpu) => return self.take_turn(&Cpu::open()?.guarded()),
             Some(Place::Opencl) => return self.take_turn(&OpenCl::open()?),
             None => xtask::setup::install(&[POCL, INTEL_OPENCL])?,
         }

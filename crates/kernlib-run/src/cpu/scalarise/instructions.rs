@@ -2,7 +2,7 @@
 
 use super::{Operand, Scalariser};
 use crate::Result;
-use crate::host::builder::{I64, ones, width};
+use crate::host::builder::{I64, is_division, ones, signed, width};
 use kernlib_ir::{Binary, Cast, Comparison, Flags, Op, Query, Scope, Type, Value};
 use std::ops::Range;
 
@@ -45,8 +45,8 @@ impl Scalariser<'_> {
             Op::Allocate { element, align } => vec![self.private(element, args[0].parts[0], align)?],
             Op::Scratch(size) => vec![self.scratch(size)?],
             Op::Offset(element) => (0..types.len()).map(|lane| self.offset(element, args, lane)).collect(),
-            Op::Load { .. } => self.load(args[0].parts[0], ty, flags)?,
-            Op::Store { .. } => self.store(args[0].parts[0], &args[1], flags).map(|()| Vec::new())?,
+            Op::Load { align } => self.load(&args[0], ty, align, flags)?,
+            Op::Store { align } => self.store(&args[0], &args[1], align, flags).map(|()| Vec::new())?,
             Op::Atomic(atomic, ordering, _) => self.atomic(atomic, ordering, args, result.map(|_| types[0])),
             Op::Fence(_, Scope::Device | Scope::System) => self.b.push(op.clone(), flags, &[], &[]),
             // One thread runs a whole group, and the lanes of a gang go in step.
@@ -79,7 +79,11 @@ impl Scalariser<'_> {
             (&Op::Compare(test @ (Comparison::Eq | Comparison::Ne)), Some(x), Some(y)) => {
                 self.b.constant(ty, ((x == y) == (test == Comparison::Eq)).into())
             }
-            (&Op::Binary(op @ (Binary::SDiv | Binary::UDiv | Binary::SRem | Binary::URem)), ..) => {
+            (Op::Cast(Cast::Truncate | Cast::ZeroExtend), Some(x), _) => self.b.constant(ty, x),
+            (Op::Cast(Cast::SignExtend), Some(x), _) => {
+                self.b.constant(ty, signed(x, width(self.b.ty(args[0]))) as u64)
+            }
+            (&Op::Binary(op), _, y) if is_division(op) && y.is_none_or(|y| y == 0 || y == ones(width(ty))) => {
                 self.divide(op, args[0], args[1])
             }
             (Op::Binary(Binary::Xor), Some(x), Some(y)) => self.b.constant(ty, x ^ y),
@@ -146,7 +150,7 @@ impl Scalariser<'_> {
     }
 
     /// The bits of `from`, lowest first, as numbers of the types `to`.
-    fn regroup(&mut self, from: &[Value], to: &[Type]) -> Vec<Value> {
+    pub(super) fn regroup(&mut self, from: &[Value], to: &[Type]) -> Vec<Value> {
         let b = &mut self.b;
         let (from_bits, to_bits) = (width(b.ty(from[0])), width(to[0]));
         let (from_int, to_int) = (Type::int(from_bits as u16), Type::int(to_bits as u16));

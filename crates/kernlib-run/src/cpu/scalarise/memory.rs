@@ -3,16 +3,18 @@
 use super::{Operand, Scalariser};
 use crate::host::builder::{I8, I64, signed, width};
 use crate::{Error, Result};
-use kernlib_ir::{
-    AddressSpace, Atomic, Binary, Cast, Constant, Flags, GlobalId, Op, Ordering, Query, Scope, Type, Value,
-};
+use kernlib_ir::{AddressSpace, Atomic, Binary, Cast, Constant, Flags, GlobalId, Op, Ordering, Scope, Type, Value};
 use std::collections::HashMap;
 
 /// The alignment of an arena, and so the most that a variable may ask for.
 pub const ARENA_ALIGN: usize = 4096;
 
+pub const CACHE_LINE: u64 = 64;
+
+/// Marks an access to global memory, as an address no longer tells. On an access, the IR has no use for this flag.
+pub const GLOBAL: Flags = Flags::IN_RANGE;
+
 const MAX_ARENA: u64 = 1 << 30;
-const CACHE_LINE: u64 = 64;
 
 /// The builtins size their scratch memory for sub-groups of this many lanes.
 const SCRATCH_LANES: u64 = 32;
@@ -37,7 +39,7 @@ impl Arena {
     }
 
     /// Gives the offset of `size` new bytes.
-    fn reserve(&mut self, size: u64, align: u64) -> Result<u64> {
+    pub fn reserve(&mut self, size: u64, align: u64) -> Result<u64> {
         let offset = self.size.next_multiple_of(align.max(CACHE_LINE));
         self.size = offset.saturating_add(size);
         if self.size > MAX_ARENA || align > ARENA_ALIGN as u64 {
@@ -75,28 +77,16 @@ impl Scalariser<'_> {
         Ok(self.b.binary_with(Binary::Add, self.arena.address, offset))
     }
 
-    /// The work-items' copies of a variable lie side by side, so that those of a number make a vector.
+    /// A variable of so many bytes, which gets its place when all its uses are known.
     pub(super) fn private(&mut self, element: Type, count: Value, align: u32) -> Result<Value> {
         let count = self.b.bits(count).ok_or_else(|| Error::Unsupported("an array of variable length".into()))?;
         let size = self.layout.extent(element).size.saturating_mul(count).clamp(1, MAX_ARENA + 1);
-        let (size, group) = (size.next_multiple_of(align.into()), self.gangs.group);
-        let (copies, index) = if self.gangs.meet_at_barriers {
-            let index = [2, 1, 0].into_iter().fold(self.b.constant(I64, 0), |outer, dimension| {
-                let id = self.query(Query::LocalId(dimension));
-                let before = self.b.binary_with(Binary::Mul, outer, group[usize::from(dimension)]);
-                self.b.binary(Binary::Add, before, id)
-            });
-            (group.iter().product(), index)
-        } else {
-            (u64::from(self.gangs.lanes), self.query(Query::SubGroupLocalId))
-        };
-        let offset = self.arena.reserve(size * copies, align.into())?;
-        let first = self.b.binary_with(Binary::Add, self.arena.address, offset);
-        Ok(self.advance(first, index, size))
+        let size = self.b.constant(I64, size.next_multiple_of(align.into()));
+        Ok(self.b.op(Op::Allocate { element: I8, align }, &[size], I64))
     }
 
     /// The address `index` steps of `stride` bytes after `address`.
-    fn advance(&mut self, address: Value, index: Value, stride: u64) -> Value {
+    pub(super) fn advance(&mut self, address: Value, index: Value, stride: u64) -> Value {
         let bytes = match self.b.bits(index) {
             Some(0) => return address,
             Some(bits) => self.b.constant(I64, stride.wrapping_mul(signed(bits, width(self.b.ty(index))) as u64)),
@@ -126,20 +116,21 @@ impl Scalariser<'_> {
         address
     }
 
-    pub(super) fn load(&mut self, address: Value, ty: Type, flags: Flags) -> Result<Vec<Value>> {
-        let scalars = self.scalars(ty)?;
+    pub(super) fn load(&mut self, pointer: &Operand, ty: Type, align: u32, flags: Flags) -> Result<Vec<Value>> {
+        let (scalars, address, flags) = (self.scalars(ty)?, pointer.parts[0], plain_flags(pointer, flags));
         let load = |(offset, ty)| {
             let address = self.b.binary_with(Binary::Add, address, offset);
-            let loaded = self.b.flagged(Op::Load { align: 1 }, flags & Flags::VOLATILE, &[address], stored(ty));
+            let loaded = self.b.flagged(Op::Load { align: within(align, offset) }, flags, &[address], stored(ty));
             self.b.resize(loaded, ty)
         };
         Ok(scalars.into_iter().map(load).collect())
     }
 
-    pub(super) fn store(&mut self, address: Value, value: &Operand, flags: Flags) -> Result<()> {
+    pub(super) fn store(&mut self, pointer: &Operand, value: &Operand, align: u32, flags: Flags) -> Result<()> {
+        let (address, flags) = (pointer.parts[0], plain_flags(pointer, flags));
         for ((offset, ty), &part) in self.scalars(value.ty)?.into_iter().zip(&value.parts) {
             let args = [self.b.binary_with(Binary::Add, address, offset), self.b.resize(part, stored(ty))];
-            self.b.push(Op::Store { align: 1 }, flags & Flags::VOLATILE, &args, &[]);
+            self.b.push(Op::Store { align: within(align, offset) }, flags, &args, &[]);
         }
         Ok(())
     }
@@ -150,6 +141,15 @@ impl Scalariser<'_> {
         let args: Vec<Value> = args.iter().map(|arg| arg.parts[0]).collect();
         self.b.push(Op::Atomic(atomic, order, scope), Flags::empty(), &args, ty.as_slice())
     }
+}
+
+fn plain_flags(pointer: &Operand, flags: Flags) -> Flags {
+    flags & Flags::VOLATILE | if pointer.ty == Type::pointer(AddressSpace::Global) { GLOBAL } else { Flags::empty() }
+}
+
+/// The alignment at `offset` from an address that has `align`.
+fn within(align: u32, offset: u64) -> u32 {
+    1 << (u64::from(align) | offset).trailing_zeros()
 }
 
 /// A truth value takes a byte.

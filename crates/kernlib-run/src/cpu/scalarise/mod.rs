@@ -1,12 +1,14 @@
 //! Brings a kernel into the plain form that the vectoriser takes:
 //!
 //! - Every value is one number. Vectors and aggregates are taken apart, and an address is a 64-bit integer.
-//! - Local and private variables lie in an arena, whose address is one more parameter.
+//! - Local variables, and the [`private`] ones that need memory, lie in an arena, whose
+//!   address is one more parameter.
 //! - A block ends in a jump or a branch, except the only one that returns. A barrier ends its block.
 //! - The size of a group is a constant, and no division traps.
 
 mod instructions;
 mod memory;
+mod private;
 
 use super::gangs::Gangs;
 use crate::host::builder::{Builder, I64};
@@ -18,7 +20,7 @@ use kernlib_ir::{
 use memory::Arena;
 use rustc_hash::FxHashSet;
 
-pub use memory::ARENA_ALIGN;
+pub use memory::{ARENA_ALIGN, CACHE_LINE, GLOBAL};
 
 /// The most numbers in one value.
 const MAX_SCALARS: u64 = 1 << 16;
@@ -47,6 +49,7 @@ pub fn scalarise(module: &Module, body: &Body, gangs: Gangs) -> Result<(Body, u6
         }
         this.terminator(&body.blocks[id].terminator, exit)?;
     }
+    this.place_private_variables()?;
     Ok((this.b.body, this.arena.size))
 }
 

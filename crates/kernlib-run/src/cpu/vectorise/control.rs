@@ -61,7 +61,7 @@ impl Region<'_, '_> {
         self.k.b.leave_if(has_lanes, is_rare, Edge::new(run, &[]));
 
         let block = &analysis.body.blocks[id];
-        let results = block.insts.iter().flat_map(|inst| &inst.results).filter(|result| self.k.kept.contains(result));
+        let results = block.insts.iter().flat_map(|inst| &inst.results).filter(|&&result| self.k.is_kept(result));
         let passed = block.terminator.edges().iter().flat_map(|edge| &analysis.body.blocks[edge.target].params);
         let unneeded = results.chain(passed).filter(|&&value| !analysis.is_contested(value, &analysis.waiting[id]));
         unneeded.copied().collect::<Vec<_>>().into_iter().for_each(|value| self.forget(value));
@@ -81,7 +81,7 @@ impl Region<'_, '_> {
         let block = &analysis.body.blocks[id];
         for inst in &block.insts {
             self.instruction(inst);
-            if let Some(&result) = inst.results.first().filter(|result| self.k.kept.contains(result)) {
+            if let Some(&result) = inst.results.first().filter(|&&result| self.k.is_kept(result)) {
                 let mask = analysis.is_contested(result, &analysis.waiting[id]).then_some(self.mask);
                 self.assign(result, self.at_hand[&result], mask);
             }
@@ -118,8 +118,8 @@ impl Region<'_, '_> {
     /// Sends each running lane along the edge that its `condition` chooses.
     fn part(&mut self, from: BlockId, condition: Lanes, args: &[Vec<Lanes>]) {
         let holds = self.k.vector(condition);
-        let fails = self.k.b.binary_with(Binary::Xor, holds, 1);
-        let masks = [holds, fails].map(|condition| self.k.narrow(self.mask, condition));
+        let holds = self.k.narrow(self.mask, holds);
+        let masks = [holds, self.k.b.binary(Binary::Xor, self.mask, holds)];
         let target = self.send(from, 0, &args[0], masks[0]).min(self.send(from, 1, &args[1], masks[1]));
         let next = self.first_of(&self.k.analysis.waiting[from]).map_or(target, |block| block.min(target));
         self.k.b.jump(self.labels[&next].check, &[]);

@@ -1,21 +1,22 @@
 //! What stands for a value of the kernel in a gang, and the variables that hold it.
 
+use super::linear::All;
 use super::{Kernel, Region};
 use crate::cpu::analysis::Analysis;
 use crate::cpu::shape::Shape;
 use crate::host::builder::{I32, ones, width};
 use kernlib_ir::{Binary, Cast, Compound, Constant, Function, Op, Signature, Type, Value};
 
-/// A value in each lane. LLVM drops the parts that nothing uses.
+/// A value in each lane.
 #[derive(Clone, Copy)]
 pub enum Lanes {
     Uniform(Value),
-    /// `all` is right in any case. Where `holds`, it runs from `first` in steps of `stride`.
+    /// If `holds`, it runs from `first` in steps of `stride`. `all` is right in any case.
     Linear {
         stride: i64,
         first: Value,
         holds: Value,
-        all: Value,
+        all: All,
     },
     Varying(Value),
 }
@@ -29,17 +30,18 @@ impl Lanes {
         }
     }
 
-    pub fn parts(self) -> Vec<Value> {
-        match self {
-            Self::Uniform(only) | Self::Varying(only) => vec![only],
-            Self::Linear { first, holds, all, .. } => vec![first, holds, all],
-        }
+    /// The first lane, unless it is varying.
+    pub fn first(self) -> Value {
+        let (Self::Uniform(first) | Self::Linear { first, .. } | Self::Varying(first)) = self;
+        first
     }
 
     pub fn from_parts(shape: Shape, parts: &[Value]) -> Self {
         match shape {
             Shape::Uniform => Self::Uniform(parts[0]),
-            Shape::Linear(stride) => Self::Linear { stride, first: parts[0], holds: parts[1], all: parts[2] },
+            Shape::Linear(stride) => {
+                Self::Linear { stride, first: parts[0], holds: parts[1], all: All::Beside(parts[2]) }
+            }
             Shape::Varying => Self::Varying(parts[0]),
         }
     }
@@ -65,11 +67,19 @@ pub fn lane_of(ty: Type) -> Type {
 }
 
 impl Kernel<'_> {
+    /// What a variable must hold of `lanes`.
+    pub fn parts(&mut self, lanes: Lanes) -> Vec<Value> {
+        match lanes {
+            Lanes::Uniform(only) | Lanes::Varying(only) => vec![only],
+            Lanes::Linear { first, holds, .. } => vec![first, holds, self.departures(lanes)],
+        }
+    }
+
     pub fn vector(&mut self, lanes: Lanes) -> Value {
-        let scalar = match lanes {
-            Lanes::Linear { all, .. } | Lanes::Varying(all) => return all,
-            Lanes::Uniform(scalar) => scalar,
-        };
+        self.vector_from(lanes, |_, scalar| scalar)
+    }
+
+    pub fn splat(&mut self, scalar: Value) -> Value {
         let ty = widened(self.b.ty(scalar), self.gangs.lanes);
         if let Some(bits) = self.b.bits(scalar) {
             return self.b.constant(ty, bits);
@@ -96,7 +106,7 @@ impl Kernel<'_> {
     /// The vector that runs from `first` in steps of `stride`.
     pub fn run_from(&mut self, first: Value, stride: i64) -> Value {
         let steps = (0..self.gangs.lanes).map(|lane| stride.wrapping_mul(lane.into()) as u64);
-        let (steps, first) = (self.numbers(self.b.ty(first), steps), self.vector(Lanes::Uniform(first)));
+        let (steps, first) = (self.numbers(self.b.ty(first), steps), self.splat(first));
         self.b.binary(Binary::Add, first, steps)
     }
 
@@ -109,6 +119,26 @@ impl Kernel<'_> {
     pub fn narrow(&mut self, mask: Value, condition: Value) -> Value {
         let none = self.b.constant(self.b.ty(mask), 0);
         self.b.select(mask, condition, none)
+    }
+
+    /// The result of the code that `then` adds if `condition` holds, and else of that which `otherwise` adds.
+    pub fn branch_on(
+        &mut self,
+        condition: Value,
+        is_rare: bool,
+        then: impl FnOnce(&mut Self) -> Option<Value>,
+        otherwise: impl FnOnce(&mut Self) -> Option<Value>,
+    ) -> Option<Value> {
+        let (arms, after) = ([self.b.block(), self.b.block()], self.b.block());
+        self.b.branch(condition, is_rare, arms);
+        self.b.current = arms[0];
+        let result = then(self);
+        self.b.jump(after, result.as_slice());
+        self.b.current = arms[1];
+        let result = otherwise(self);
+        self.b.jump(after, result.as_slice());
+        self.b.current = after;
+        result.map(|result| self.b.param(after, self.b.ty(result)))
     }
 
     /// Calls `llvm.NAME`.
@@ -135,6 +165,9 @@ impl Region<'_, '_> {
 
     pub fn read(&mut self, value: Value) -> Lanes {
         let data = self.k.analysis.body.values.0[value];
+        if self.k.is_recomputed(value) {
+            self.recompute(value);
+        }
         if let Some(&lanes) = self.at_hand.get(&value) {
             return lanes;
         }
@@ -156,7 +189,8 @@ impl Region<'_, '_> {
 
     /// Writes the home of `value`: in the lanes of `mask` if there is one, and else in all.
     pub fn assign(&mut self, value: Value, lanes: Lanes, mask: Option<Value>) {
-        for (mut part, (variable, ty)) in self.conform(value, lanes).parts().into_iter().zip(self.home(value)) {
+        let lanes = self.conform(value, lanes);
+        for (mut part, (variable, ty)) in self.k.parts(lanes).into_iter().zip(self.home(value)) {
             if let Some(mask) = mask {
                 let old = self.k.b.load(variable, ty);
                 part = self.k.b.select(mask, part, old);

@@ -3,44 +3,83 @@
 
 use super::lanes::{Lanes, lane_of, widened};
 use super::{Kernel, POINTER};
-use crate::host::builder::{I32, I64, width};
+use crate::cpu::scalarise::{CACHE_LINE, GLOBAL};
+use crate::host::builder::{I8, I32, I64, width};
 use kernlib_ir::{Atomic, Binary, Cast, Comparison, Edge, Inst, Op, Scalar, Scope, Type, Unary, Value};
 
 /// The most elements from one lane's address to the next for which a wider access and a shuffle beat a gather.
 const MAX_SPREAD: i64 = 4;
 
+/// A load or a store of the running lanes, of which there are some.
+#[derive(Clone, Copy)]
+struct Access<'i> {
+    inst: &'i Inst,
+    element: Type,
+    stored: Option<Value>,
+    mask: Value,
+}
+
 impl Kernel<'_> {
     /// A load of a `loaded`, or else a store.
     pub fn access(&mut self, inst: &Inst, args: &[Lanes], loaded: Option<Type>, mask: Value) -> Option<Lanes> {
         if let [Lanes::Uniform(address)] | [Lanes::Uniform(address), Lanes::Uniform(_)] = *args {
-            let args: Vec<Value> = args.iter().map(|arg| arg.parts()[0]).collect();
+            let args: Vec<Value> = args.iter().map(|arg| arg.first()).collect();
             return self.scalar_access(inst, address, &args[1..], loaded).map(Lanes::Uniform);
         }
         let stored = args.get(1).map(|&value| self.vector(value));
         let element = loaded.or(stored.map(|stored| lane_of(self.b.ty(stored))))?;
-        let size = i64::from(width(element) / 8);
+        let (access, size) = (Access { inst, element, stored, mask }, i64::from(width(element) / 8));
         let result = match args[0] {
-            Lanes::Linear { stride, first, holds, all }
+            Lanes::Linear { stride, first, holds, .. }
                 if stride % size == 0 && (1..=MAX_SPREAD).contains(&(stride / size)) =>
             {
-                let ([apart, together], after) = ([self.b.block(), self.b.block()], self.b.block());
                 let fails = self.b.binary_with(Binary::Xor, holds, 1);
-                self.b.branch(fails, true, [apart, together]);
-                self.b.current = together;
-                let result = self.contiguous(first, (stride / size) as u32, element, stored, mask);
-                self.b.jump(after, result.as_slice());
-                self.b.current = apart;
-                let result = self.scattered(inst, all, element, stored, mask);
-                self.b.jump(after, result.as_slice());
-                self.b.current = after;
-                result.map(|result| self.b.param(after, self.b.ty(result)))
+                let apart = |this: &mut Self| {
+                    let addresses = this.vector_in_place(args[0]);
+                    this.scattered(access, Lanes::Varying(addresses))
+                };
+                let together = |this: &mut Self| this.contiguous(access, first, (stride / size) as u32);
+                self.branch_on(fails, true, apart, together)
             }
-            addresses => {
-                let addresses = self.vector(addresses);
-                self.scattered(inst, addresses, element, stored, mask)
-            }
+            Lanes::Varying(addresses) => self.as_it_turns_out(access, addresses),
+            addresses => self.scattered(access, addresses),
         };
         result.map(Lanes::Varying)
+    }
+
+    /// Indices such as `id / width`, `id % width` and `clamp(x, ..)` are equal or neighbours in most gangs. Finding that
+    /// out costs little beside a gather.
+    fn as_it_turns_out(&mut self, access: Access, addresses: Value) -> Option<Value> {
+        let size = width(access.element) / 8;
+        let running = self.mask_bits(access.mask);
+        let lane = self.b.op(Op::Unary(Unary::TrailingZeros), &[running], self.b.ty(running));
+        let lane = self.b.resize(lane, I64);
+        let leader = self.b.op(Op::ExtractLane, &[addresses, lane], I64);
+        let skipped = self.b.binary_with(Binary::Mul, lane, size.into());
+        let first = self.b.binary(Binary::Sub, leader, skipped);
+
+        let agrees = |this: &mut Self, guess| {
+            let differ = this.b.compare(Comparison::Ne, addresses, guess);
+            let differ = this.narrow(access.mask, differ);
+            let differ = this.mask_bits(differ);
+            this.b.compare_with(Comparison::Eq, differ, 0)
+        };
+        let scattered = |this: &mut Self| this.scattered(access, Lanes::Varying(addresses));
+        let shared = |this: &mut Self| {
+            let loaded = this.scalar_access(access.inst, leader, &[], Some(access.element))?;
+            Some(this.splat(loaded))
+        };
+        let otherwise = |this: &mut Self| {
+            if access.stored.is_some() {
+                return scattered(this);
+            }
+            let leaders = this.splat(leader);
+            let are_equal = agrees(this, leaders);
+            this.branch_on(are_equal, false, shared, scattered)
+        };
+        let run = self.run_from(first, size.into());
+        let are_neighbours = agrees(self, run);
+        self.branch_on(are_neighbours, false, |this| this.contiguous(access, first, 1), otherwise)
     }
 
     fn scalar_access(
@@ -51,18 +90,17 @@ impl Kernel<'_> {
         result: Option<Type>,
     ) -> Option<Value> {
         let pointer = self.b.cast(Cast::IntToPointer, address, POINTER);
-        self.b.push(inst.op.clone(), inst.flags, &[&[pointer], operands].concat(), result.as_slice()).pop()
+        // The caller's slices may be less aligned than OpenCL promises.
+        let op = match inst.op {
+            Op::Load { .. } => Op::Load { align: 1 },
+            Op::Store { .. } => Op::Store { align: 1 },
+            ref atomic => atomic.clone(),
+        };
+        self.b.push(op, inst.flags - GLOBAL, &[&[pointer], operands].concat(), result.as_slice()).pop()
     }
 
     /// An access to every `spread`th element from `first` on.
-    fn contiguous(
-        &mut self,
-        first: Value,
-        spread: u32,
-        element: Type,
-        stored: Option<Value>,
-        mask: Value,
-    ) -> Option<Value> {
+    fn contiguous(&mut self, access: Access, first: Value, spread: u32) -> Option<Value> {
         let lanes = u32::from(self.gangs.lanes);
         let spread_out = |this: &mut Self, vector| {
             let zeros = this.b.constant(this.b.ty(vector), 0);
@@ -71,20 +109,30 @@ impl Kernel<'_> {
                 (0..lanes * spread).map(|at| if at % spread == 0 { at / spread } else { lanes }),
             )
         };
-        let (mask, stored) = (spread_out(self, mask), stored.map(|stored| spread_out(self, stored)));
+        let (mask, stored) = (spread_out(self, access.mask), access.stored.map(|stored| spread_out(self, stored)));
         let pointer = self.b.cast(Cast::IntToPointer, first, POINTER);
-        let loaded = self.masked(["load", "store"], pointer, element, stored, mask)?;
+        if access.inst.flags.contains(GLOBAL) {
+            self.prefetch(pointer, (spread * width(access.element) / 8).into());
+        }
+        let loaded = self.masked(["load", "store"], Access { stored, mask, ..access }, pointer)?;
         Some(self.shuffle([loaded; 2], (0..lanes).map(|lane| lane * spread)))
     }
 
-    fn scattered(
-        &mut self,
-        inst: &Inst,
-        addresses: Value,
-        element: Type,
-        stored: Option<Value>,
-        mask: Value,
-    ) -> Option<Value> {
+    /// Asks for what the group after the next will likely access here, with `step` bytes from lane to lane. The CPU's
+    /// own guesses stop at each page, and follow neither the rows of a tile nor a loop that steps by the grid's size.
+    fn prefetch(&mut self, pointer: Value, step: u64) {
+        let [to_read, into_all_caches, as_data] = [0, 3, 1].map(|code| self.b.constant(I32, code));
+        let distance = 2 * self.gangs.group[0] * step;
+        for offset in (0..u64::from(self.gangs.lanes) * step).step_by(CACHE_LINE as usize) {
+            let offset = self.b.constant(I64, distance + offset);
+            let line = self.b.offset(pointer, I8, offset);
+            self.intrinsic("prefetch.p0", &[line, to_read, into_all_caches, as_data], None);
+        }
+    }
+
+    fn scattered(&mut self, access: Access, addresses: Lanes) -> Option<Value> {
+        let Access { inst, element, stored, mask } = access;
+        let addresses = self.vector(addresses);
         // No CPU gathers less than words, and LLVM would write out a branch for each lane.
         if width(element) < 32 {
             let (operands, loaded) = ([&[addresses], stored.as_slice()].concat(), stored.is_none().then_some(element));
@@ -93,17 +141,15 @@ impl Kernel<'_> {
             });
         }
         let pointers = self.b.cast(Cast::IntToPointer, addresses, widened(POINTER, self.gangs.lanes));
-        self.masked(["gather", "scatter"], pointers, element, stored, mask)
+        self.masked(["gather", "scatter"], access, pointers)
     }
 
     /// Calls the first of two masked intrinsics, or the second if something is `stored`.
     fn masked(
         &mut self,
         names: [&str; 2],
+        Access { element, stored, mask, .. }: Access,
         place: Value,
-        element: Type,
-        stored: Option<Value>,
-        mask: Value,
     ) -> Option<Value> {
         let lanes = self.b.ty(mask).lanes();
         let kind = if let Type::Scalar(Scalar::Float(_)) = element { 'f' } else { 'i' };

@@ -6,12 +6,15 @@
 //! Values that pass between blocks, and the masks of waiting lanes, are variables that LLVM turns into registers.
 
 mod control;
+mod divide;
 mod lanes;
+mod linear;
 mod memory;
 mod operations;
 
 use super::analysis::{Analysis, Blocks, definitions, ends_at_barrier};
 use super::gangs::Gangs;
+use super::shape::Shape;
 use crate::host::builder::{Builder, I8, I32, I64, instructions, width};
 use kernlib_ir::{
     AddressSpace, Attribute, Binary, BlockId, Body, Cast, Comparison, Constant, Edge, Format, Function, FunctionId,
@@ -68,7 +71,7 @@ pub fn vectorise(
     let params = analysis.body.blocks[Body::ENTRY].params.iter();
     let arguments = params.map(|&param| (param, read(&mut b, analysis.body.values.ty(param)))).collect();
 
-    let (starts, slots, intrinsics) = Default::default();
+    let (starts, slots, intrinsics, deferred) = Default::default();
     let (kept, recipes) = (analysis.live.values().flatten().copied().collect(), recipes(analysis.body));
     let (done, failed) = (b.block(), b.block());
     let mut kernel = Kernel {
@@ -81,6 +84,7 @@ pub fn vectorise(
         arguments,
         kept,
         recipes,
+        deferred,
         context,
         context_size: 0,
         slots,
@@ -130,6 +134,8 @@ struct Kernel<'a> {
     /// The values that are used outside their blocks.
     kept: FxHashSet<Value>,
     recipes: FxHashMap<Value, &'a Inst>,
+    /// Instructions that have not been applied to whole vectors, each with its operands.
+    deferred: Vec<(&'a Inst, Vec<Lanes>)>,
     context: Value,
     context_size: u64,
     /// The offset in the context of each part of a value.
@@ -284,8 +290,18 @@ impl Kernel<'_> {
             return b.constant(Type::Vector(Scalar::BOOL, lanes), 1);
         }
         let [x, row_length] = [x, row_length].map(|number| b.resize(number, I32));
-        let (columns, row_length) = (self.run_from(x, 1), self.vector(Lanes::Uniform(row_length)));
+        let (columns, row_length) = (self.run_from(x, 1), self.splat(row_length));
         self.b.compare(Comparison::ULt, columns, row_length)
+    }
+
+    /// Whether each block that needs `value` computes it anew, so that no variable holds lanes which are seldom used.
+    fn is_recomputed(&self, value: Value) -> bool {
+        self.recipes.contains_key(&value) && matches!(self.analysis.shape(value), Shape::Linear(_))
+    }
+
+    /// Whether `value` goes from block to block in variables.
+    fn is_kept(&self, value: Value) -> bool {
+        self.kept.contains(&value) && !self.is_recomputed(value)
     }
 
     /// Room on the stack for a `ty`.
@@ -327,7 +343,8 @@ impl Region<'_, '_> {
         let defined: Vec<Value> = self.blocks.iter().flat_map(|&id| definitions(&analysis.body.blocks[id])).collect();
         for value in defined.into_iter().filter(|value| analysis.live[next].contains(value)) {
             if !self.k.recipes.contains_key(&value) && !self.k.arguments.contains_key(&value) {
-                for (index, part) in self.read(value).parts().into_iter().enumerate() {
+                let lanes = self.read(value);
+                for (index, part) in self.k.parts(lanes).into_iter().enumerate() {
                     let slot = self.slot(value, index, self.k.b.ty(part));
                     self.k.b.store(slot, part);
                 }
@@ -339,11 +356,11 @@ impl Region<'_, '_> {
     fn restore(&mut self, start: BlockId) {
         let analysis = self.k.analysis;
         for &value in &analysis.live[start] {
-            let lanes = if self.k.recipes.contains_key(&value) {
+            let lanes = if self.k.arguments.contains_key(&value) || self.k.is_recomputed(value) {
+                continue;
+            } else if self.k.recipes.contains_key(&value) {
                 self.recompute(value);
                 self.read(value)
-            } else if self.k.arguments.contains_key(&value) {
-                continue;
             } else {
                 let load = |(index, ty)| {
                     let slot = self.slot(value, index, ty);

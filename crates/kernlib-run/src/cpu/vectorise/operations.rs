@@ -1,14 +1,15 @@
 //! One instruction, for all lanes of a gang.
 
 use super::lanes::{Lanes, lane_of, widened};
+use super::linear::All;
 use super::{Kernel, Region};
 use crate::cpu::shape::{self, Guard, Shape};
-use crate::host::builder::{I64, width};
+use crate::host::builder::{I64, is_division, width};
 use kernlib_ir::{Binary, Cast, Comparison, Flags, Inst, Op, Table, Type, Value};
 
-impl Region<'_, '_> {
+impl<'a> Region<'_, 'a> {
     /// Adds the code of `inst`, and leaves its result at hand.
-    pub fn instruction(&mut self, inst: &Inst) {
+    pub fn instruction(&mut self, inst: &'a Inst) {
         let args: Vec<Lanes> = inst.args.iter().map(|&arg| self.read(arg)).collect();
         let (values, mask) = (&self.k.analysis.body.values, self.mask);
         let ty = inst.results.first().map(|&result| values.ty(result));
@@ -26,15 +27,15 @@ impl Region<'_, '_> {
     }
 }
 
-impl Kernel<'_> {
-    fn compute(&mut self, inst: &Inst, args: &[Lanes], ty: Type, mask: Value) -> Lanes {
+impl<'a> Kernel<'a> {
+    fn compute(&mut self, inst: &'a Inst, args: &[Lanes], ty: Type, mask: Value) -> Lanes {
         let shapes: Vec<Shape> = args.iter().map(|arg| arg.shape()).collect();
         let (shape, guard) = shape::of_result(inst, &self.analysis.body.values, &shapes, self.gangs.lanes);
-        let firsts: Vec<Value> = args.iter().map(|arg| arg.parts()[0]).collect();
+        let firsts: Vec<Value> = args.iter().map(|arg| arg.first()).collect();
         match (&inst.op, shape) {
             (Op::Query(query), Shape::Linear(stride)) => {
                 let (first, holds) = (self.answers[query], self.b.constant(Type::BOOL, 1));
-                Lanes::Linear { stride, first, holds, all: self.run_from(first, stride) }
+                Lanes::Linear { stride, first, holds, all: All::Run }
             }
             (Op::Query(query), _) => Lanes::Uniform(self.answers[query]),
             (Op::SubGroupBallot, _) => {
@@ -53,17 +54,32 @@ impl Kernel<'_> {
                     }
                 }
                 let first = self.b.op(op.clone(), &firsts, ty);
-                Lanes::Linear { stride, first, holds, all: self.lanewise(inst, args, ty) }
+                Lanes::Linear {
+                    stride,
+                    first,
+                    holds,
+                    all: self.defer(inst, args, first, stride, !matches!(guard, Guard::None)),
+                }
             }
-            (_, Shape::Varying) => Lanes::Varying(self.lanewise(inst, args, ty)),
+            (_, Shape::Varying) => {
+                let args: Vec<Value> = args.iter().map(|&arg| self.vector(arg)).collect();
+                Lanes::Varying(self.lanewise(inst, &args))
+            }
         }
     }
 
-    fn lanewise(&mut self, inst: &Inst, args: &[Lanes], ty: Type) -> Value {
-        let (args, ty): (Vec<Value>, _) =
-            (args.iter().map(|&arg| self.vector(arg)).collect(), widened(ty, self.gangs.lanes));
-        let permuted = if let Op::Lookup(table) = &inst.op { self.permute(table, args[0]) } else { None };
-        permuted.unwrap_or_else(|| self.b.flagged(inst.op.clone(), inst.flags, &args, ty))
+    /// `inst` on vectors.
+    pub fn lanewise(&mut self, inst: &Inst, args: &[Value]) -> Value {
+        let ty = widened(self.analysis.body.values.ty(inst.results[0]), self.gangs.lanes);
+        let special = match inst.op {
+            Op::Lookup(ref table) => self.permute(table, args[0]),
+            // LLVM turns a division by a constant into a multiplication.
+            Op::Binary(op) if is_division(op) && self.b.bits(args[1]).is_none() => {
+                Some(self.divide(op, args[0], args[1]))
+            }
+            _ => None,
+        };
+        special.unwrap_or_else(|| self.b.flagged(inst.op.clone(), inst.flags, args, ty))
     }
 
     /// Whether `guard` holds of the operands' first lanes.
