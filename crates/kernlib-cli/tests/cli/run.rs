@@ -49,6 +49,17 @@ fn a_kernel_prints_to_stdout() {
 }
 
 #[test]
+fn a_kernel_that_strays_from_its_arrays_fails_with_a_message_and_no_output() {
+    let shop = Workshop::new().with("k.cl", SCALE);
+    shop.numpy("save('x.npy', arange(100, dtype=float32))");
+    for (place, cause) in [("cpu", "outside its arrays"), ("interp", "at offset 400 of argument 1")] {
+        let output = shop.run(&format!("k.cl --global 4096 --on {place} in:x.npy 2 out:y.npy")).output().unwrap();
+        assert_eq!((output.status.code(), shop.path("y.npy").exists()), (Some(1), false));
+        assert_eq!(String::from_utf8_lossy(&output.stderr).matches(cause).count(), 1, "{output:?}");
+    }
+}
+
+#[test]
 fn without_clang_spirv_runs_in_the_interpreter() {
     let shop = Workshop::new().with("k.cl", SCALE);
     shop.numpy("save('x.npy', arange(5, dtype=float32))");

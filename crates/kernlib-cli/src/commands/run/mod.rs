@@ -1,6 +1,7 @@
 //! `kernlib run`.
 
 mod argument;
+mod stray;
 
 use super::compile::Kernel;
 use crate::Usage;
@@ -82,6 +83,9 @@ impl Args {
         if let Some(obstacle) = program.obstacle(kernel, grid)? {
             writeln!(io::stderr(), "note: {kernel} runs a lane at a time, as {obstacle}")?;
         }
+        if let Place::Cpu = place {
+            stray::report_bad_accesses();
+        }
         let place = place.to_possible_value().expect("no place is hidden");
         Ok((format!("{}: {}", place.get_name(), device.name()), program))
     }
@@ -104,7 +108,7 @@ pub fn shield_negative_numbers(words: impl Iterator<Item = OsString>) -> Vec<OsS
 fn open(place: Place) -> kernlib_run::Result<Box<dyn Device>> {
     Ok(match place {
         Place::Interp => Box::new(Interpreter),
-        Place::Cpu => Box::new(Cpu::open()?),
+        Place::Cpu => Box::new(Cpu::open()?.guarded()),
         Place::Gpu => Box::new(Gpu::open()?),
         Place::Opencl => Box::new(OpenCl::open()?),
     })
