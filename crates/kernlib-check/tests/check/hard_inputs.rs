@@ -1,9 +1,16 @@
-//! Inputs that broke other libraries.
+//! Inputs that broke other libraries, and those that are hardest to round.
 
 use crate::case;
 use kernlib_builtins::{Accuracy, Bound};
-use kernlib_check::{Cpu, InstructionSet, Interpreter, Machine, Number};
+use kernlib_check::{Column, Cpu, InstructionSet, Interpreter, Machine, Number};
 use kernlib_ir::Primitive::{self, Double, Float, Half};
+
+/// The machines that compute in `ty`, and keep subnormals.
+fn machines_with(ty: Primitive) -> impl Iterator<Item = Box<dyn Machine>> {
+    let interpreters = Interpreter::all().into_iter().map(|each| Box::new(each) as Box<dyn Machine>);
+    let machines = interpreters.chain(InstructionSet::available().map(|set| Box::new(Cpu::new(set)) as _));
+    machines.filter(move |machine| machine.profile().subnormals && machine.has(ty))
+}
 
 /// Asserts that every machine which keeps subnormals comes within its bound of the correctly rounded `expected`.
 fn assert_near(name: &str, ty: Primitive, args: &str, expected: &str) {
@@ -12,9 +19,7 @@ fn assert_near(name: &str, ty: Primitive, args: &str, expected: &str) {
         text.split(' ').zip(types).map(|(text, &ty)| Number::parse(text, ty).unwrap()).collect()
     };
     let (args, expected) = (numbers(args, &case.definition.params), numbers(expected, &case.definition.results));
-    let interpreters = Interpreter::all().into_iter().map(|each| Box::new(each) as Box<dyn Machine>);
-    let machines = interpreters.chain(InstructionSet::available().map(|set| Box::new(Cpu::new(set)) as _));
-    for machine in machines.filter(|machine| machine.profile().subnormals && machine.has(ty)) {
+    for machine in machines_with(ty) {
         for level in Accuracy::ALL {
             let steps = match case.promise(level, machine.profile()).bound {
                 Bound::Ulp(ulp) if expected[0].to_f64() != 0.0 => ulp as u64,
@@ -75,4 +80,29 @@ fn exp_holds_its_bound_where_another_just_broke_it() {
 #[test]
 fn fma_of_halves_rounds_once() {
     assert_near("fma", Half, "0x1.eacp+7 0x1.3f4p+4 0x1.c04p+14", "0x1.064p+15");
+}
+
+/// Random samples would never meet one of these.
+#[test]
+fn exact_rounds_each_float_that_is_hardest_to_round() {
+    let list = include_str!("../../../kernlib-builtins/src/math/hard_cases.txt");
+    let rows: Vec<Vec<&str>> =
+        list.lines().filter(|line| !line.starts_with('#')).map(|line| line.split(' ').collect()).collect();
+    assert!(rows.len() > 1000);
+    for rows in rows.chunk_by(|a, b| a[0] == b[0]) {
+        let case = case(rows[0][0], Float);
+        let [inputs, expected] = [1, 2].map(|field| {
+            let mut column = Column::new(Float);
+            column.resize(rows.len());
+            for (index, row) in rows.iter().enumerate() {
+                column.set(index, u64::from_str_radix(row[field], 16).unwrap());
+            }
+            [column]
+        });
+        for machine in machines_with(Double) {
+            let mut got = inputs.clone();
+            machine.load(case.call(), Accuracy::Exact).unwrap().run(&inputs, &mut got).unwrap();
+            assert_eq!(got[0].view::<u32>(), expected[0].view::<u32>(), "{} on {}", case.name(), machine.name());
+        }
+    }
 }
