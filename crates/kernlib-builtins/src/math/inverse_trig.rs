@@ -148,13 +148,24 @@ impl<F: Float> Angle<F> {
 }
 
 fn arctangent<F: Float>(a: Val<F>, level: Accuracy) -> Angle<F> {
-    let steep = a.above(1.0);
     if !has_middle_sector::<F>(level) {
+        let steep = a.above(1.0);
         return tangent_angle(steep.select(0.5, 0.0), steep.select(-reciprocal(a), a).into(), level);
     }
-    let a = short_of_right_angle(a);
-    let (base, arc) = octant(steep.select(1.0, a), steep.select(a, 1.0), level);
-    tangent_angle(steep.select(0.5 - base, base), select(steep, -arc, arc), level)
+    // The point (1, a) is turned back by the angle of the point (c, s), which is (1, 0), (1, 1) or (0, 1).
+    let (a, start) = (short_of_right_angle(a), middle_sector_start(level));
+    let [c, s] = [a.below(start.recip()), a.above(start)].map(|is_one| is_one.select(1.0, 0.0));
+    let tangent = if level == Accuracy::Fast {
+        quotient(a.mad(c, -s), a.mad(s, c)).into()
+    } else {
+        Pair::from(a.mad(c, -s)) / Pair::ordered_sum(c, a * s)
+    };
+    tangent_angle((s - c).mad(0.25, 0.25), tangent, level)
+}
+
+/// The least tangent that is measured from π/4. From a half on, its difference from 1 is exact.
+fn middle_sector_start(level: Accuracy) -> f64 {
+    if level == Accuracy::Fast { SQRT_2 - 1.0 } else { 0.5 }
 }
 
 /// Whether angles near π/4 are measured from there, which shortens the arcs and so the series.
@@ -167,9 +178,8 @@ fn octant<F: Float>(low: Val<F>, high: Val<F>, level: Accuracy) -> (Val<F>, Pair
     if !has_middle_sector::<F>(level) {
         return (Val::new(0.0), rough_quotient(low, high).into());
     }
-    // tan(θ − π/4) = (low − high)/(low + high). From a half on, the difference is exact.
-    let middle = low.above(high * if level == Accuracy::Fast { SQRT_2 - 1.0 } else { 0.5 });
-    let turn = middle.select(1.0, 0.0);
+    // tan(θ − π/4) = (low − high)/(low + high).
+    let turn = low.above(high * middle_sector_start(level)).select(1.0, 0.0);
     let (n, d) = ((-turn).mad(high, low), Pair::ordered_sum(high, turn * low));
     let tangent = if level == Accuracy::Fast { quotient(n, d.hi).into() } else { Pair::from(n) / d };
     (turn * 0.25, tangent)
