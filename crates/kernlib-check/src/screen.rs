@@ -1,7 +1,7 @@
 //! Sets aside, many at a time, the results that cannot be the worst.
 //!
 //! A result that lies k numbers from the correctly rounded one has an error of at most k + ½ ULP. Once a larger error
-//! is known, it needs no closer look.
+//! is known, it needs no closer look. Of the other floats, most are cleared by one subtraction from the true value.
 
 use crate::Column;
 use bytemuck::Pod;
@@ -37,10 +37,23 @@ where
         if got == rounded || got.iter().zip(rounded).fold(true, |all, pair| all & harmless(pair)) {
             continue;
         }
-        for (offset, pair) in got.iter().zip(rounded).enumerate() {
-            if !harmless(pair) {
-                suspect(block * BLOCK + offset);
-            }
+        // Two loops, as a branch on each verdict would be mispredicted.
+        let mut verdicts = [true; BLOCK];
+        verdicts.iter_mut().zip(got.iter().zip(rounded)).for_each(|(verdict, pair)| *verdict = harmless(pair));
+        let (mut offsets, mut count) = ([0; BLOCK], 0);
+        for (offset, is_harmless) in verdicts.into_iter().enumerate() {
+            offsets[count % BLOCK] = offset;
+            count += usize::from(!is_harmless);
         }
+        offsets[..count].iter().for_each(|offset| suspect(block * BLOCK + offset));
     }
+}
+
+/// Whether `got` is plainly within `limit` ULP of `truth`: it is a normal number, in the same binade, and no special case.
+pub fn is_float_within(got: f32, truth: f64, limit: f64) -> bool {
+    const FRACTION: u32 = (1 << (f32::MANTISSA_DIGITS - 1)) - 1;
+    let rounded = (truth as f32).to_bits();
+    let unit = f64::from(f32::from_bits(got.abs().to_bits() & !FRACTION)) * f64::from(f32::EPSILON);
+    let same_binade = got.to_bits() ^ rounded <= FRACTION && rounded & FRACTION != 0;
+    got.is_normal() && same_binade && (f64::from(got) - truth).abs() < limit * unit
 }

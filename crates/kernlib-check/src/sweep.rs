@@ -2,6 +2,7 @@
 
 use crate::inputs::Inputs;
 use crate::judge::{Trial, WRONG};
+use crate::reference::Args;
 use crate::report::in_ulp;
 use crate::{Case, Column, Contract, Number, Plan, Report, Result, Setup, Shard, Stretch, Subject, Tally, screen};
 use kernlib_builtins::Bound;
@@ -133,17 +134,38 @@ impl<'a> Sweep<'a> {
         known.map_or(0.0, |error| error.max(0.5))
     }
 
-    /// How many numbers from the correctly rounded one a result may lie and need no closer look, if any may.
-    fn harmless_steps(&self, bound: Bound, known_error: f64) -> Option<u16> {
-        let limit = match bound {
-            Bound::Exact => return Some(0),
-            Bound::Ulp(bound) => known_error.min(bound),
-            Bound::None => known_error,
+    /// Calls `suspect` with the index of each of `got` that may add something to `count`.
+    fn screen(
+        &self,
+        count: &Count,
+        result: usize,
+        args: &[Column],
+        [got, rounded]: [&Column; 2],
+        mut suspect: impl FnMut(usize),
+    ) {
+        let limit = match count.contract.bound {
+            _ if got.ty().format().is_none() => return screen::suspects(got, rounded, 0, suspect),
+            Bound::Exact => return screen::suspects(got, rounded, 0, suspect),
+            Bound::Ulp(bound) => count.known_error.min(bound),
+            Bound::None => count.known_error,
         };
-        // With several arguments, special cases lie anywhere in a binade.
-        let steps = if self.case.definition.params.len() == 1 { (limit - 0.5) as u16 } else { 0 };
-        // The error of a correctly rounded result is not worth more than three digits.
-        (limit > 0.499).then_some(steps)
+        let steps = (limit - 0.5) as u16;
+        match args {
+            // The error of a correctly rounded result is not worth more than three digits.
+            _ if limit <= 0.499 => (0..got.len()).for_each(suspect),
+            [xs] if xs.ty() == Primitive::Float => {
+                let (xs, ys, truth) = (xs.view::<f32>(), got.view(), self.case.reference.results[result].double);
+                screen::suspects(got, rounded, steps, |index| {
+                    if !screen::is_float_within(ys[index], truth(Args::unary(Format::Single, xs[index].into())), limit)
+                    {
+                        suspect(index);
+                    }
+                });
+            }
+            [_] => screen::suspects(got, rounded, steps, suspect),
+            // With several arguments, special cases lie anywhere in a binade.
+            _ => screen::suspects(got, rounded, 0, suspect),
+        }
     }
 
     fn try_chunk(&self, scratch: &mut Scratch, known_errors: Vec<f64>) -> Result<Vec<Tally>> {
@@ -160,12 +182,8 @@ impl<'a> Sweep<'a> {
             self.case.reference.round_all(result, self.case.format, args, self.inputs.is_exhaustive(), rounded);
             let mut suspects = Vec::new();
             for (subject, count) in counts.iter().enumerate() {
-                let (got, suspect) = (&got[self.twins[subject]][result], |index| suspects.push((index, subject)));
-                match self.harmless_steps(count.contract.bound, count.known_error) {
-                    _ if got.ty().format().is_none() => screen::suspects(got, rounded, 0, suspect),
-                    Some(steps) => screen::suspects(got, rounded, steps, suspect),
-                    None => (0..len).for_each(suspect),
-                }
+                let got = &got[self.twins[subject]][result];
+                self.screen(count, result, args, [got, rounded], |index| suspects.push((index, subject)));
             }
             suspects.sort_by_key(|&(index, _)| index);
             for same_input in suspects.chunk_by(|a, b| a.0 == b.0) {
