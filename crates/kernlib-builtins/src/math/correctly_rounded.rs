@@ -48,7 +48,7 @@ fn round_to_float(name: &str, x: Val<f32>, y: Val<f64>) -> Val<f32> {
     if inputs.is_empty() {
         return y.cast();
     }
-    let is_clear = (y.bits() + (UNIT / 2 + DOUBT)).has_any(UNIT - 2 * DOUBT);
+    let is_clear = (y.bits().cast::<u32>() + (UNIT / 2 + DOUBT)).has_any(UNIT - 2 * DOUBT);
     // The middle of two subnormals lies at other bits.
     let is_tiny = |result: i64| f32::from_bits(result as u32).abs() <= f32::MIN_POSITIVE;
     let tiny_cases = inputs.iter().zip(&results).filter(|&(_, &result)| is_tiny(result));

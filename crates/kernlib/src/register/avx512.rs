@@ -219,21 +219,17 @@ macro_rules! widen {
     };
 }
 
-/// Applies a narrowing instruction to each of a pair, and joins the results.
-macro_rules! narrow {
-    ($instruction:ident, $x:ident) => {{
-        let Pair(low, high) = $x;
-        _mm512_inserti64x4::<1>(_mm512_castsi256_si512($instruction(low)), $instruction(high))
-    }};
-}
-
 impl Narrow for Zmm32 {
     type Wide = Pair<Zmm64>;
 
     instructions! {
         zero_extend(x) -> Self::Wide = widen!(_mm512_cvtepu32_epi64, x);
         sign_extend(x) -> Self::Wide = widen!(_mm512_cvtepi32_epi64, x);
-        truncate(x: Self::Wide) = narrow!(_mm512_cvtepi64_epi32, x);
+        truncate(x: Self::Wide) = {
+            let Pair(low, high) = x;
+            let low_words = _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
+            _mm512_permutex2var_epi32(low, low_words, high)
+        };
         float_widen(x) -> Self::Wide =
             Pair(_mm512_cvtps_pd(_mm512_castps512_ps256(x)), _mm512_cvtps_pd(_mm512_extractf32x8_ps::<1>(x)));
         float_narrow(x: Self::Wide) = {
@@ -241,7 +237,10 @@ impl Narrow for Zmm32 {
             _mm512_insertf32x8::<1>(_mm512_castps256_ps512(_mm512_cvtpd_ps(low)), _mm512_cvtpd_ps(high))
         };
         signed_to_double(x) -> Self::Wide = widen!(_mm512_cvtepi32_pd, x);
-        double_to_signed(x: Self::Wide) = narrow!(_mm512_cvttpd_epi32, x);
+        double_to_signed(x: Self::Wide) = {
+            let Pair(low, high) = x;
+            _mm512_inserti64x4::<1>(_mm512_castsi256_si512(_mm512_cvttpd_epi32(low)), _mm512_cvttpd_epi32(high))
+        };
         dot_words(x, y) = _mm512_madd_epi16(x, y);
         dot_add(; sum: Self, x: Self, y: Self, form: dot::Dot) = dot::avx512(sum, x, y, form);
         mask_widen(; mask: u16) -> Pair<u8> = Pair(mask as u8, (mask >> 8) as u8);
