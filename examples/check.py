@@ -131,7 +131,7 @@ def main() -> int:
     parser.add_argument("names", nargs="*", help="the examples to run (default: all)")
     parser.add_argument("--kernlib", default="kernlib", help="the command")
     parser.add_argument("--on", help="where to run them")
-    parser.add_argument("--compiled", type=Path, metavar="DIR", help="run DIR/NAME.ptx in place of the source")
+    parser.add_argument("--compiled", type=Path, metavar="DIR", help="run DIR/NAME.ptx or .spv, not the source")
     parser.add_argument("--options", type=int, default=10_000, help="how many options to price")
     args = parser.parse_args()
 
@@ -141,7 +141,10 @@ def main() -> int:
         parser.error(f"no example is called {', '.join(unknown)}")
     failed: list[str] = []
     for name in args.names or examples:
-        kernel = args.compiled / f"{name}.ptx" if args.compiled else Path(__file__).with_name(f"{name}.cl")
+        kernel = Path(__file__).with_name(f"{name}.cl")
+        if args.compiled:
+            ptx = args.compiled / f"{name}.ptx"
+            kernel = ptx if ptx.exists() else ptx.with_suffix(".spv")
         command = [args.kernlib, "run", str(kernel), *(["--on", args.on] if args.on else [])]
         with tempfile.TemporaryDirectory() as folder:
             if not passes(command, examples[name](), Path(folder)):

@@ -23,6 +23,7 @@ mod host;
 mod interp;
 pub mod npy;
 mod opencl;
+mod pointee;
 mod ptx;
 mod signature;
 mod source;

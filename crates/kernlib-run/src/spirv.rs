@@ -1,11 +1,11 @@
 //! Kernels in SPIR-V.
 
+use crate::pointee::accessed_type;
 use crate::{Accuracy, Error, Param, Passing, Result, Signature};
 use kernlib_builtins::Platform;
-use kernlib_ir::{Body, Cast, Constant, Convention, Function, Linkage, Metadata, Module, Op, Primitive};
+use kernlib_ir::{Constant, Convention, FunctionId, Linkage, Metadata, Module};
 use kernlib_llvm::mangle::name_in;
 use kernlib_spirv::read::{self, Environment, Options};
-use std::collections::HashSet;
 
 /// A SPIR-V module with kernels in it.
 #[derive(Clone, Debug)]
@@ -48,10 +48,12 @@ impl Spirv {
 
 /// The kernels of a module that [`Spirv::link`] gave.
 pub fn signatures(module: &Module) -> Vec<Signature> {
-    module.functions.values().filter(|function| function.convention == Convention::Kernel).map(signature).collect()
+    let kernels = module.functions.iter().filter(|(_, function)| function.convention == Convention::Kernel);
+    kernels.map(|(id, _)| signature(module, id)).collect()
 }
 
-fn signature(kernel: &Function) -> Signature {
+fn signature(module: &Module, id: FunctionId) -> Signature {
+    let kernel = &module.functions[id];
     let list = |kind| match kernel.metadata.iter().find(|(key, _)| *key == kind) {
         Some((_, Metadata::Tuple(items))) => &items[..],
         _ => &[],
@@ -68,8 +70,7 @@ fn signature(kernel: &Function) -> Signature {
         if declared.numeric().is_some() && text("kernel_arg_type", index) != bare_type {
             return declared;
         }
-        // clang says bytes wherever it computes addresses in bytes, so there the accesses must tell.
-        let accessed = kernel.body.as_ref().filter(|_| bare_type == "char*").map(|body| accessed_type(body, index));
+        let accessed = (bare_type == "char*").then(|| accessed_type(module, id, index));
         Param { is_signless: true, ..Param::new(&name, passing, accessed.as_deref().unwrap_or(bare_type)) }
     };
     Signature {
@@ -77,25 +78,4 @@ fn signature(kernel: &Function) -> Signature {
         params: list("kernel_arg_addr_space").iter().enumerate().map(param).collect(),
         required_group: list("reqd_work_group_size").iter().map(number).collect::<Vec<_>>().try_into().ok(),
     }
-}
-
-/// The one type that `body` reads and writes through its parameter at `index`, or else `void`.
-fn accessed_type(body: &Body, index: usize) -> String {
-    let mut pointers = HashSet::from([body.blocks[Body::ENTRY].params[index]]);
-    let mut types = HashSet::new();
-    for block in body.reverse_postorder().into_iter().map(|block| &body.blocks[block]) {
-        for inst in &block.insts {
-            match inst.op {
-                _ if !inst.args.first().is_some_and(|pointer| pointers.contains(pointer)) => {}
-                Op::Offset(_) | Op::Cast(Cast::Bits | Cast::AddressSpace) => pointers.extend(&inst.results),
-                Op::Load { .. } | Op::Store { .. } | Op::Atomic(..) => {
-                    types.extend(inst.results.first().or(inst.args.get(1)).map(|&value| body.values.ty(value)));
-                }
-                _ => {}
-            }
-        }
-    }
-    let [ty] = Vec::from_iter(types)[..] else { return "void".into() };
-    let lane = Primitive::numbers().find(|lane| Some(lane.scalar()) == ty.scalar()).map_or("void", Primitive::name);
-    if ty.lanes() == 1 { lane.into() } else { format!("{lane}{}", ty.lanes()) }
 }

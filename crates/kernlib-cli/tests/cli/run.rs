@@ -36,6 +36,42 @@ fn the_examples_agree_with_numpy_in_double_precision() {
 }
 
 #[test]
+fn the_examples_run_from_spirv_with_the_same_arguments() {
+    for level in ["-O0", "-O2"] {
+        let shop = Workshop::new();
+        let examples = root().join("examples").read_dir().unwrap().map(|entry| entry.unwrap().path());
+        for source in examples.filter(|path| path.extension().is_some_and(|ending| ending == "cl")) {
+            let module = shop.path("").join(source.with_extension("spv").file_name().unwrap());
+            stdout_of(tool("clang-22").args(["--target=spirv64", level, "-c"]).arg(source).arg("-o").arg(module));
+        }
+        let mut check = Command::new(PYTHON);
+        check.arg(root().join("examples/check.py")).arg("--compiled").arg(shop.path(""));
+        check.args(["--on", "interp", "--kernlib", env!("CARGO_BIN_EXE_kernlib")]);
+        assert!(stdout_of(&mut check).ends_with("all agree\n"));
+    }
+}
+
+#[test]
+fn an_output_that_spirv_calls_bytes_has_the_type_that_a_builtin_stores() {
+    let kernel = "void put(global double *to) { vstore2((double2)(1, 2), 0, to); }
+        kernel void k(global const uchar *flag, global double *pair, global int *count, global half *small) {
+            put(pair);
+            atomic_add(count, flag[0]);
+            vstore_half(0.5f, 0, small);
+        }";
+    let shop = Workshop::new().with("k.cl", kernel);
+    stdout_of(
+        tool("clang-22").args(["--target=spirv64", "-O0", "-c", "k.cl", "-o", "k.spv"]).current_dir(shop.path("")),
+    );
+    shop.numpy("save('flag.npy', array([3], dtype=uint8))");
+    stdout_of(&mut shop.run("k.spv --on interp --global 1 in:flag.npy out:a.npy:2 out:b.npy out:c.npy"));
+    shop.numpy(
+        "saved = [(x.dtype, x.tolist()) for x in map(load, ['a.npy', 'b.npy', 'c.npy'])]\n\
+        assert saved == [(float64, [1, 2]), (int32, [3]), (float16, [0.5])], saved",
+    );
+}
+
+#[test]
 fn a_kernel_prints_to_stdout() {
     let kernel = r#"kernel void k(int n) {
         int id = get_global_id(0);
