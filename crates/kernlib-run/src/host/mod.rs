@@ -58,7 +58,8 @@ impl Unit {
         let may_flush = |program: &OpenClC| program.options.iter().any(|option| option == "-cl-denorms-are-zero");
         let profile =
             Profile { subnormals: !matches!(source, Source::OpenClC(program) if may_flush(program)), ..profile };
-        let unlinked = spirv.read(64)?;
+        let mut unlinked = spirv.read(64)?;
+        front::unmask_builtins(&mut unlinked);
         let kernels = kernels.unwrap_or_else(|| spirv::signatures(&unlinked));
         Ok((Self { spirv, profile, level, unlinked, linked: OnceLock::new() }, kernels))
     }

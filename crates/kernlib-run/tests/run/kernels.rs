@@ -63,6 +63,19 @@ fn bits_that_a_constant_chooses_survive_a_mask() {
 }
 
 #[test]
+fn conversions_heed_the_sign_of_their_argument() {
+    let body = "int x = 100 * id - 700;
+        int results[] = {convert_long(x) >> 32, convert_ulong(x) >> 32, convert_long((uint)x) >> 32, convert_char_sat(x),
+                         convert_char_sat((uint)x), convert_uchar_sat((uint)x), convert_int2((char2)(x)).y};
+        out[id] = results[id % 7];";
+    assert_both_give(body, Grid::linear(14), |id| {
+        let x = 100 * id - 700;
+        let saturated = |most: u32| (x as u32).min(most) as i32;
+        [x >> 31, x >> 31, 0, x.clamp(-128, 127), saturated(127), saturated(255), (x as i8).into()][id as usize % 7]
+    });
+}
+
+#[test]
 fn a_division_by_zero_does_not_end_the_process() {
     let body = "int quotient = (INT_MIN + id / 4) / (id - 3); out[id] = id == 5 ? quotient : quotient % id == id;";
     let out = run(&Cpu::open().unwrap(), body, Grid::linear(8)).unwrap();

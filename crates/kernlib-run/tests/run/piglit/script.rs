@@ -128,7 +128,11 @@ impl Numbers {
     }
 
     fn is_near(&self, found: u64, expected: u64) -> bool {
-        let Some(format) = self.ty.scalar.format() else { return found.abs_diff(expected) as f64 <= self.tolerance };
+        let Some(format) = self.ty.scalar.format() else {
+            // In the leading bits, so that −1 is near 1.
+            let spare = 64 - self.ty.scalar.bits();
+            return ((found.wrapping_sub(expected) << spare) as i64 >> spare).unsigned_abs() as f64 <= self.tolerance;
+        };
         let [x, y] = [found, expected].map(|bits| format.decode(bits));
         let distance =
             if self.is_in_ulp { steps(format, found).abs_diff(steps(format, expected)) as f64 } else { (x - y).abs() };
