@@ -23,16 +23,17 @@ fn erf<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
         // The pieces hold only the small difference from a ramp, so their rounding errors hardly count.
         return (pieces.at(a, level) + limited_to(a, 1.0)).copysign(x);
     }
-    if prefers_rows::<F>() {
+    if prefers_rows::<F>(level) {
         return erf_from_rows(a, level).copysign(x);
     }
     let has_exp2 = profile().estimates.correct_bits(Estimate::Exp2, F::FORMAT).is_some();
     if level == Accuracy::Fast && !has_exp2 { erf_by_decay(a).copysign(x) } else { erf_in_two_parts(x, a, level) }
 }
 
-/// Whether a row from memory costs less than a long polynomial, as it does where registers are narrow.
-fn prefers_rows<F: Float>() -> bool {
-    F::WIDTH == 64 && profile().cheap_table_bytes > 0 && !has_tables()
+/// Whether a row from memory costs less than a long polynomial, as it does where registers are narrow. Where they are
+/// wide, it still beats the two divisions of `precise`.
+fn prefers_rows<F: Float>(level: Accuracy) -> bool {
+    F::WIDTH == 64 && profile().cheap_table_bytes > 0 && (!has_tables() || level != Accuracy::Fast)
 }
 
 /// An odd polynomial near zero, and beyond it 1 − erfc a.
@@ -73,7 +74,7 @@ fn erf_by_decay<F: Float>(a: Val<F>) -> Val<F> {
 }
 
 fn erfc<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
-    let upper_tail = if prefers_rows::<F>() {
+    let upper_tail = if prefers_rows::<F>(level) {
         unless_rare(magnitude_below(x, ERFC_ROWS_END), erfc_from_rows(x.abs(), level), || upper_tail(x, level))
     } else {
         upper_tail(x, level)

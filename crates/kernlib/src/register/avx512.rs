@@ -210,6 +210,30 @@ impl Register for Zmm64 {
             }
         })
     }
+
+    #[inline(always)]
+    fn lookup_row<const LEN: usize>(index: Self, rows: &[[u64; 2]; LEN]) -> (Self, Self) {
+        let offsets = Self::shl_by(Self::and(index, index.constant(LEN as u64 - 1)), size_of::<[u64; 2]>().ilog2());
+        // SAFETY: `index` proves that the processor has the instructions, and each offset is that of a row.
+        unsafe {
+            let row = |lane: usize| rows.as_ptr().byte_add(offsets.lanes()[lane] as usize).cast();
+            let even = load_quarters([row(0), row(2), row(4), row(6)]);
+            let odd = load_quarters([row(1), row(3), row(5), row(7)]);
+            (Self(_mm512_unpacklo_epi64(even, odd)), Self(_mm512_unpackhi_epi64(even, odd)))
+        }
+    }
+}
+
+/// # Safety
+/// Each of `quarters` must be readable.
+#[target_feature(enable = "avx512f")]
+#[inline]
+unsafe fn load_quarters(quarters: [*const __m128i; 4]) -> __m512i {
+    // SAFETY: the caller vouches for them.
+    unsafe {
+        let low = _mm512_castsi256_si512(_mm256_loadu2_m128i(quarters[1], quarters[0]));
+        _mm512_inserti64x4::<1>(low, _mm256_loadu2_m128i(quarters[3], quarters[2]))
+    }
 }
 
 /// Applies a widening instruction to each half of a register.
