@@ -70,7 +70,7 @@ impl Args {
         for count in counts {
             ensure!((1..=all.len()).contains(&count), "there are {} cores to race on, not {count}", all.len());
             let rows = self.jobs().map(|job| self.race(job, &all[..count])).collect::<Result<_>>()?;
-            let title = format!("Launches a second on {count} of the cores");
+            let title = format!("on {count} of {} cores: launches a second", all.len());
             tables.extend(Table::new(&title, "the better peer", &CONTESTANTS.map(|(name, _)| name), rows));
         }
         Report { hardware: processor()?, tables }.publish(&self.json)

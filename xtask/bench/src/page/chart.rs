@@ -8,6 +8,7 @@ use plotters::prelude::*;
 const WIDTH: u32 = 1000;
 const PANELS_ACROSS: usize = 4;
 const ROW_HEIGHT: u32 = 15;
+const LETTER_WIDTH: u32 = 7;
 /// The room in a panel for its title and axis.
 const FRAME_HEIGHT: u32 = 64;
 const LEGEND_HEIGHT: u32 = 30;
@@ -45,12 +46,13 @@ pub fn draw(tables: &[&Table]) -> Result<String> {
 /// The axis reaches from 2^least to 2^most.
 fn draw_panel(area: &DrawingArea<SVGBackend, Shift>, table: &Table, [least, most]: [f64; 2]) -> Result<()> {
     let count = table.rows.len();
+    let longest_name = table.rows.iter().map(|row| row.subject().len()).max().unwrap_or(0);
     let (top, bottom) = (0.7, 0.3 - count as f64);
     let mut chart = ChartBuilder::on(area)
         .caption(table.subject(), ("sans-serif", 17))
         .margin(8)
         .x_label_area_size(20)
-        .y_label_area_size(56)
+        .y_label_area_size(14 + LETTER_WIDTH * longest_name as u32)
         .build_cartesian_2d(least..most, bottom..top)?;
     let whole = |at: f64, label: String| if at.fract() == 0.0 { label } else { String::new() };
     let ratio = |&at: &f64| whole(at, if at < 0.0 { format!("1/{}", (-at).exp2()) } else { at.exp2().to_string() });
