@@ -2,17 +2,15 @@
 //!
 //! If `KERNLIB_PTX` names a folder, PTX is kept there and taken from there, so the GPU's host needs no clang.
 
-use crate::subject::{LOCAL_BYTES, PRIVATE_BYTES, Subject, fingerprint, shape, space};
-use kernlib_builtins::{Accuracy, Builtin, Chapter, ClType, Object, Overload, OverloadBody, Platform};
+use crate::opencl_c::{self, KERNELS_PER_PROGRAM, chosen, launch, source};
+use crate::subject::fingerprint;
+use kernlib_builtins::{Accuracy, Chapter};
 use kernlib_ir::interpret::NdRange;
-use kernlib_ir::{AddressSpace, Primitive};
-use kernlib_run::{Arg, Clang, Compiler, Device, Gpu, Grid, Program, Source, cuda_target};
+use kernlib_run::{Clang, Compiler, Device, Gpu, Program, Source, cuda_target};
 use rayon::prelude::*;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::LazyLock;
 use std::{env, fs, path::Path};
 
-const KERNELS_PER_PROGRAM: usize = 100;
 const CONTENTION: &str = include_str!("contention.cl");
 
 #[test]
@@ -25,27 +23,8 @@ fn every_kernel_compiles_to_ptx() {
 }
 
 pub fn check(chapter: Chapter) {
-    let (gpu, chosen) = (Gpu::open().unwrap(), chosen(chapter));
-    let failures_among = |overloads: &[Overload]| {
-        let program = load(&gpu, &source(overloads));
-        let fails = |&(index, overload): &(usize, &Overload)| {
-            let launch =
-                |range: &NdRange, buffers: &mut [Vec<u8>]| launch(&program, &format!("test{index}"), range, buffers);
-            let subject = Subject {
-                overload,
-                platform: platform(),
-                thorough: true,
-                sub_group: 32,
-                any_range: false,
-                launch: &launch,
-            };
-            catch_unwind(AssertUnwindSafe(|| crate::check(chapter, &subject))).is_err()
-        };
-        overloads.iter().enumerate().filter(fails).count()
-    };
-    let failures: usize = chosen.par_chunks(KERNELS_PER_PROGRAM).map(failures_among).sum();
-    println!("{} overloads of {chapter:?} ran on {}", chosen.len(), gpu.name());
-    assert_eq!(failures, 0);
+    let gpu = Gpu::open().unwrap();
+    opencl_c::check(chapter, &chosen(chapter), gpu.name(), |source| load(&gpu, source));
 }
 
 #[test]
@@ -61,27 +40,6 @@ fn synchronisation_holds_under_contention_on_a_gpu() {
             assert_eq!((u64::from(finished), wrong), (GROUPS * size, 0), "{} in groups of {size}", kernel.name);
         }
     }
-}
-
-fn platform() -> Platform {
-    cuda_target().platform()
-}
-
-/// Every scalar form, and a sample of the long lists of widths, spaces and orders.
-fn chosen(chapter: Chapter) -> Vec<Overload<'static>> {
-    let sample = |builtin: &'static Builtin| {
-        let overloads = builtin.overloads(&platform());
-        let share = match chapter {
-            Chapter::Conversion => 32,
-            _ if builtin.definitions.is_empty() => overloads.len().div_ceil(24).min(4),
-            _ => 8,
-        };
-        overloads.into_iter().filter(move |overload| {
-            matches!(overload.body, OverloadBody::Lanewise { lanes: 1, .. })
-                || fingerprint(overload.to_string()).is_multiple_of(share as u64)
-        })
-    };
-    chapter.builtins().iter().flat_map(sample).collect()
 }
 
 fn ptx(source: &str) -> String {
@@ -100,90 +58,4 @@ fn ptx(source: &str) -> String {
 
 fn load(gpu: &Gpu, source: &str) -> Program {
     gpu.load(&Source::Ptx(ptx(source)), Accuracy::Fast).unwrap()
-}
-
-fn launch(program: &Program, kernel: &str, range: &NdRange, buffers: &mut [Vec<u8>]) {
-    let used = |sizes: [u64; 3]| sizes.map(|size| size as usize)[..range.dimensions as usize].to_vec();
-    let grid = Grid::new(&used(range.global), Some(&used(range.local))).unwrap();
-    let mut args: Vec<Arg> = buffers.iter_mut().map(|bytes| Arg::InOut(bytes)).collect();
-    program.launch(kernel, &grid, &mut args).unwrap();
-}
-
-/// The kernels that [`crate::subject`] describes. A declaration hides clang's own of that name, so all are written out.
-fn source(overloads: &[Overload]) -> String {
-    let helpers = ["get_global_linear_id", "get_local_id", "get_local_size", "barrier", "wait_group_events"];
-    let helpers = helpers.map(|name| kernlib_builtins::find(name).unwrap().overloads(&platform())).concat();
-    let declared = helpers.iter().chain(overloads);
-    let mut text = String::from("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n");
-    text.extend(declared.map(|overload| format!("__attribute__((overloadable, convergent)) {overload};\n")));
-    text += "__attribute__((noinline)) static void copy(uchar *to, const uchar *from, ulong bytes, ulong first, ulong step) {
-        for (ulong at = first; at < bytes; at += step) to[at] = from[at];
-    }\n";
-    text.extend(overloads.iter().enumerate().map(|(index, overload)| kernel(index, overload)));
-    text
-}
-
-fn kernel(number: usize, overload: &Overload) -> String {
-    const BARRIER: &str = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);";
-    const SHARE: &str = "get_local_id(0), get_local_size(0)";
-    let is_async = overload.result == Some(ClType::EVENT);
-    let (mut params, mut before, mut after, mut args) = (String::new(), String::new(), String::new(), Vec::new());
-    for (i, &ty) in overload.params.iter().enumerate() {
-        let Some(space) = space(ty) else {
-            params += &if ty == ClType::EVENT { String::new() } else { format!("global ulong *a{i}, ") };
-            args.push(value(ty, &format!("a{i}")));
-            continue;
-        };
-        params += &format!(
-            "{} uchar *a{i}, global ulong *layout{i}, ",
-            if space == AddressSpace::Constant { "constant" } else { "global" }
-        );
-        let (own, size) = (format!("item * layout{i}[1]"), format!("layout{i}[0]"));
-        args.push(match space {
-            AddressSpace::Local => {
-                before += &format!("local uchar m{i}[{LOCAL_BYTES}] __attribute__((aligned(128))); copy(m{i}, a{i}, {size}, {SHARE}); {BARRIER}");
-                // After a copy, waiting for its event must be enough.
-                after += &format!("{} copy(a{i}, m{i}, {size}, {SHARE});", if is_async { "" } else { BARRIER });
-                format!("({ty})(m{i} + {own})")
-            }
-            AddressSpace::Private => {
-                let size = format!("layout{i}[1] ? layout{i}[1] : {size}");
-                before += &format!("uchar m{i}[{PRIVATE_BYTES}] __attribute__((aligned(128))); copy(m{i}, a{i} + {own}, {size}, 0, 1);");
-                after += &format!("copy(a{i} + {own}, m{i}, {size}, 0, 1);");
-                format!("({ty})m{i}")
-            }
-            _ => format!("({ty})(a{i} + {own})"),
-        });
-    }
-    let call = format!("{}({})", overload.name, args.join(", "));
-    let call = match overload.result {
-        None => format!("{call};"),
-        Some(ty) if is_async => format!("{ty} event = {call}; wait_group_events(1, &event);"),
-        Some(ty) => {
-            let (element, lanes) = shape(ty, &platform());
-            let lane = |lane| if lanes == 1 { "result".to_owned() } else { format!("result.s{lane:x}") };
-            let bits = if element == Primitive::Bool { String::new() } else { format!("as_{}", bits_type(element)) };
-            let stores = (0..lanes).map(|at| format!("out[item * {lanes} + {at}] = {bits}({});", lane(at)));
-            format!("{ty} result = {call}; {}", stores.collect::<String>())
-        }
-    };
-    format!(
-        "kernel void test{number}({params}global ulong *out) {{ size_t item = get_global_linear_id(); {before} {call} {after} }}\n"
-    )
-}
-
-/// This work-item's value of type `ty` in `buffer`.
-fn value(ty: ClType, buffer: &str) -> String {
-    match ty {
-        ClType::EVENT => "(event_t)0".to_owned(),
-        ClType::Value(Object::Lanes(element, lanes)) => {
-            let lane = |lane| format!("as_{element}(({}){buffer}[item * {lanes} + {lane}])", bits_type(element));
-            format!("({ty})({})", (0..lanes).map(lane).collect::<Vec<_>>().join(", "))
-        }
-        _ => format!("({ty}){buffer}[item]"),
-    }
-}
-
-fn bits_type(element: Primitive) -> &'static str {
-    ["uchar", "ushort", "uint", "ulong"][(element.bits() / 8).ilog2() as usize]
 }

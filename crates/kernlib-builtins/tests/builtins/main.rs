@@ -1,10 +1,11 @@
 //! The values of the builtins, against references that share no code with them.
 //!
-//! A check sees one overload as a [`Subject`](subject::Subject) that it can launch, and so serves both the interpreter
-//! and a GPU. Each check panics on a name that it does not know: no builtin goes untested.
+//! A check sees one overload as a [`Subject`](subject::Subject) that it can launch, and so serves the interpreter, the
+//! CPU and a GPU. Each check panics on a name that it does not know: no builtin goes untested.
 
 mod atomic;
 mod conversion;
+mod cpu;
 mod float;
 mod flushing;
 mod geometric;
@@ -16,6 +17,7 @@ mod interpreter;
 mod lanewise;
 mod math;
 mod memory;
+mod opencl_c;
 mod samples;
 mod subject;
 mod vector;
@@ -29,6 +31,14 @@ macro_rules! chapters {
         fn $test() {
             $(interpreter::check_everywhere(Chapter::$chapter);)+
         })+
+
+        mod on_the_cpu {
+            $(#[test]
+            #[ignore = "takes minutes"]
+            fn $test() {
+                $(crate::cpu::check(super::Chapter::$chapter);)+
+            })+
+        }
 
         mod on_a_gpu {
             $(#[test]
