@@ -1,6 +1,7 @@
 //! Times the contestants, and checks their results against SVML's most accurate form.
 
 use super::contestants::{ARRAY_LEN, Array, Contestant, Libraries};
+use super::quad::Quads;
 use crate::report::{Entry, Row, Table};
 use crate::set::Function;
 use anyhow::{Context, Result};
@@ -52,18 +53,35 @@ pub fn rates(contestants: usize, rounds: u32, mut run: impl FnMut(usize)) -> Vec
     best
 }
 
-/// The most floats that lie between a result of `a` and that of `b`.
-fn distance<T: Float>(a: &Contestant, b: &Contestant, inputs: &[[Array<T>; 2]]) -> f64 {
+/// The results of `a` and of `b`, and then the arguments, wherever the results differ.
+fn differences<T: Float>(a: &Contestant, b: &Contestant, inputs: &[[Array<T>; 2]]) -> Vec<[T; 4]> {
     let mut outputs = [Array([T::default(); ARRAY_LEN]); 2];
-    let mut worst = 0;
+    let mut found = Vec::new();
     for args in inputs {
         // SAFETY: `Race` finds and runs contestants for one `T`.
         [a, b].iter().zip(&mut outputs).for_each(|(contestant, out)| unsafe { contestant.run(args, out) });
-        let pairs = outputs[0].0.iter().zip(&outputs[1].0);
-        let numbers = pairs.filter(|&(&x, &y)| !(x.into().is_nan() && y.into().is_nan()));
-        worst = numbers.map(|(x, y)| x.rank().abs_diff(y.rank())).fold(worst, u128::max);
+        let rows =
+            (0..ARRAY_LEN).map(|index| [&outputs[0], &outputs[1], &args[0], &args[1]].map(|array| array.0[index]));
+        found.extend(rows.filter(|&[a, b, ..]| a.rank() != b.rank() && !(a.into().is_nan() && b.into().is_nan())));
     }
-    worst as f64
+    found
+}
+
+/// The most floats that lie between the two results of any of `differences`.
+fn distance<T: Float>(differences: &[[T; 4]]) -> f64 {
+    differences.iter().map(|[a, b, ..]| a.rank().abs_diff(b.rank())).max().unwrap_or(0) as f64
+}
+
+/// The least that the worst error of `function` can be, given its `differences` from a form that is within 1 ULP.
+fn least_error<T: Float>(function: &Function, differences: &[[T; 4]]) -> Result<f64> {
+    let steps = distance(differences);
+    if steps != 1.0 {
+        return Ok(if steps == 0.0 { 0.0 } else { (steps - 1.0).max(1.5) });
+    }
+    // Only the true value tells whether the next float is within 1 ULP too.
+    let quads = Quads::open()?;
+    let error = quads.error_of(function.name)?;
+    Ok(differences.iter().map(|&[result, _, x, y]| error(result, x, y)).fold(0.0, f64::max))
 }
 
 /// The races on one instruction set.
@@ -101,12 +119,9 @@ impl Race<'_> {
 
         let mut all = self.libraries.peers::<T>(function);
         let reference = all.first().context("no peer has the function")?.clone();
-        // The reference may be a float off itself, so a crate that states no bound gets the benefit of the doubt.
-        let measured = |peer| {
-            Some(distance(peer, &reference, &anywhere))
-                .map(|steps| if steps > 1.0 { (steps - 1.0).max(1.5) } else { steps })
-        };
-        let errors: Vec<f64> = all.iter().filter_map(|peer| peer.stated_ulp.or_else(|| measured(peer))).collect();
+        let measured = |peer| least_error(function, &differences(peer, &reference, &anywhere));
+        let errors = all.iter().map(|peer| peer.stated_ulp.map_or_else(|| measured(peer), Ok));
+        let errors = errors.collect::<Result<Vec<f64>>>()?;
         for (level, _) in LEVELS {
             all.push(self.libraries.on_slices::<T>(function, level)?);
             all.push(self.libraries.on_registers::<T>(function, level)?);
@@ -118,7 +133,7 @@ impl Race<'_> {
         if self.verbose {
             eprintln!("{} {} {}", self.libraries.isa.ours, std::any::type_name::<T>(), function.name);
             for ((peer, rate), error) in all.iter().zip(&rates).zip(&errors) {
-                eprintln!("    {:22} {rate:6.2} a nanosecond, within {error:.1e} ULP", peer.name);
+                eprintln!("    {:22} {rate:6.2} a nanosecond, within {error:.2e} ULP", peer.name);
             }
         }
 
@@ -127,7 +142,7 @@ impl Race<'_> {
             let best = rivals.max_by(|&a, &b| rates[a].total_cmp(&rates[b])).context("no peer meets the bound")?;
             let entry = |ours: usize| Entry {
                 rate: rates[ours],
-                agrees: distance(&all[ours], &reference, &ordinary) <= ulp + 1.0,
+                agrees: distance(&differences(&all[ours], &reference, &ordinary)) <= ulp + 1.0,
             };
             let ours = errors.len() + 2 * place;
             let name = format!("{} ({})", function.name, all[best].name);

@@ -7,6 +7,7 @@ mod contestants;
 mod exact;
 mod measure;
 mod prepare;
+mod quad;
 pub mod spmd;
 
 use crate::report::{Report, Table};
