@@ -4,7 +4,7 @@ use super::exponent::{decompose, scale_rounded, two_to};
 use super::fitted::{constants::*, inverse_trig::*};
 use super::kit::*;
 use crate::{Accuracy, Accuracy::Precise, Builtin, Limit, floats};
-use kernlib_ir::trace::*;
+use kernlib_ir::{Estimate, Estimates, trace::*};
 use std::f64::consts::{FRAC_PI_2, SQRT_2};
 
 pub fn builtins() -> Vec<Builtin> {
@@ -53,12 +53,26 @@ fn arccosine<F: Float>(x: Val<F>, level: Accuracy) -> Pair<F> {
 /// Whether a is steep, and an arc of at most π/6: asin a, or for a steep one half of acos a, whose sine is √((1 − a)/2).
 fn short_arc<F: Float>(a: Val<F>, level: Accuracy) -> (Val<bool>, Pair<F>) {
     let (steep, versine) = (a.above(0.5), a.mad(-0.5, 0.5));
+    if level == Accuracy::Fast && F::WIDTH == 32 && profile().estimates == Estimates::Medium {
+        return (steep, rough_arc(a, steep).into());
+    }
     let (square, sine) = select(steep, (versine, Pair::from(versine).sqrt()), (a * a, a.into()));
     let (cube, series) = (square * sine.hi, ASIN.at(square, level));
     (
         steep,
         if level == Accuracy::Fast { cube.mad(series, sine.hi).into() } else { sine.plus_low_product(cube, series) },
     )
+}
+
+/// The short arc in terms of twice the square, which trades multiplications for additions.
+fn rough_arc<F: Float>(a: Val<F>, steep: Val<bool>) -> Val<F> {
+    let rest = 1.0 - a;
+    let inverse = (rest + (rest + F::MIN_NORMAL)).estimate(Estimate::ReciprocalSqrt).expect("the machine has one");
+    // The product of these two is near a half, which is the factor that Newton's step needs.
+    let root = rest * inverse;
+    let (doubled, sine) = select(steep, (rest, root * (-root).mad(inverse, 1.5)), ((a + a) * a, a));
+    let halved = ASIN.coefficients::<F>(Accuracy::Fast).iter().zip(1..).map(|(each, n)| each * power_of_two(-n));
+    (doubled * sine).mad(polynomial(doubled, &Vec::from_iter(halved)), sine)
 }
 
 /// π/2 − 2·arc.
