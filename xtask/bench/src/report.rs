@@ -68,6 +68,18 @@ impl Table {
         (self.rows.iter().map(|row| row.ratio(column).ln()).sum::<f64>() / self.rows.len() as f64).exp()
     }
 
+    /// Keeps the better of each rate here and in `again`, which is of the same race.
+    pub fn improve(&mut self, again: Self) {
+        for (row, again) in self.rows.iter_mut().zip(again.rows) {
+            if again.peer_rate > row.peer_rate {
+                (row.name, row.peer_rate) = (again.name, again.peer_rate);
+            }
+            for (entry, again) in row.entries.iter_mut().zip(again.entries) {
+                *entry = Entry { rate: entry.rate.max(again.rate), agrees: entry.agrees && again.agrees };
+            }
+        }
+    }
+
     /// The rows in which one of our contestants has other results than the peer.
     fn our_disagreements(&self) -> impl Iterator<Item = String> {
         self.rows.iter().flat_map(|row| {

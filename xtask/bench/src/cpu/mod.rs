@@ -13,7 +13,7 @@ pub mod spmd;
 use crate::report::{Report, Table};
 use crate::set::{FUNCTIONS, Function};
 use anyhow::{Result, ensure};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// The vector math against the best peer of the same bound.
 #[derive(clap::Args)]
@@ -26,9 +26,12 @@ pub struct Args {
     /// The folder for the libraries and for results.json.
     #[arg(long, default_value = "target/bench-cpu")]
     folder: PathBuf,
-    /// How many times each contestant is timed. Its best time counts.
+    /// How many times each contestant is timed in a pass. Its best time counts.
     #[arg(long, default_value_t = 200)]
     rounds: u32,
+    /// How many times the whole race is run, so that no busy spell of the host meets all rounds of a function.
+    #[arg(long, default_value_t = 3)]
+    passes: u32,
     /// Leave out the Rust crates, which take minutes to build.
     #[arg(long)]
     no_crates: bool,
@@ -95,20 +98,29 @@ impl Args {
         if self.only == Some(Step::Prepare) {
             return Ok(());
         }
+        let mut tables = self.pass(&functions, with_formula, folder)?;
+        for _ in 1..self.passes {
+            let again = self.pass(&functions, with_formula, folder)?;
+            tables.iter_mut().zip(again).for_each(|(table, again)| table.improve(again));
+        }
+        Report { hardware: format!("one core of {}", processor()?), tables }.publish(&folder.join("results.json"))
+    }
+
+    fn pass(&self, functions: &[&Function], with_formula: bool, folder: &Path) -> Result<Vec<Table>> {
         let (mut tables, mut formula_rows) = (Vec::new(), Vec::new());
         for isa in ISAS.iter().filter(|isa| (isa.is_here)()) {
             let libraries = contestants::Libraries::open(folder, isa, !self.no_crates)?;
             let race = measure::Race { libraries: &libraries, rounds: self.rounds, verbose: self.verbose };
-            tables.extend(race.tables::<f32>(&functions)?);
-            tables.extend(race.tables::<f64>(&functions)?);
-            tables.extend(exact::tables(&functions, &libraries, self.rounds)?);
+            tables.extend(race.tables::<f32>(functions)?);
+            tables.extend(race.tables::<f64>(functions)?);
+            tables.extend(exact::tables(functions, &libraries, self.rounds)?);
             if with_formula {
                 formula_rows.push(black_scholes::race(folder, &libraries, self.rounds)?);
             }
         }
         let title = "Black-Scholes in f32: billions of options a second";
         tables.extend(Table::new(title, "calling SVML", &["kernlib vectors"], formula_rows));
-        Report { hardware: format!("one core of {}", processor()?), tables }.publish(&folder.join("results.json"))
+        Ok(tables)
     }
 }
 
