@@ -49,14 +49,28 @@ pub fn install(packages: &[Package]) -> Result<()> {
     {
         debian.extend([pip.name(), "ca-certificates"]);
     }
-    if !debian.is_empty() || fetched.iter().any(|package| matches!(package, Package::Unpacked(_))) {
-        // One unreachable source fails the update, though the packages may all come from others.
-        run(apt_get()?.arg("update")).unwrap_or_else(|error| eprintln!("{error}"));
-    }
+    let needs_apt = !debian.is_empty() || fetched.iter().any(|package| matches!(package, Package::Unpacked(_)));
+    let sources = if needs_apt { update_sources()? } else { Vec::new() };
     if !debian.is_empty() {
-        run(apt_get()?.args(["install", "--yes", "--no-install-recommends"]).args(debian))?;
+        run(apt_get()?.args(&sources).args(["install", "--yes", "--no-install-recommends"]).args(debian))?;
     }
-    fetched.into_iter().try_for_each(Package::fetch)
+    fetched.into_iter().try_for_each(|package| package.fetch(&sources))
+}
+
+/// Updates apt's lists, and returns its options for sources that have LLVM 22. That comes with Debian's security updates,
+/// which a root made by debootstrap lacks. The system's configuration stays as it is.
+fn update_sources() -> Result<Vec<String>> {
+    // One unreachable source fails the update, though the packages may all come from others.
+    run(apt_get()?.arg("update")).unwrap_or_else(|error| eprintln!("{error}"));
+    if read(Command::new("apt-cache").args(["show", "clang-22"])).is_ok() {
+        return Ok(Vec::new());
+    }
+    let parts = tools_folder().join("apt-sources");
+    fs::create_dir_all(&parts)?;
+    fs::write(parts.join("security.list"), "deb http://deb.debian.org/debian-security bookworm-security main\n")?;
+    let options = vec![format!("-oDir::Etc::sourceparts={}", parts.display())];
+    run(apt_get()?.args(&options).args(["update", "--no-list-cleanup"]))?;
+    Ok(options)
 }
 
 fn apt_get() -> Result<Command> {
@@ -97,8 +111,8 @@ impl Package {
         status.is_ok_and(|status| status.starts_with("installed"))
     }
 
-    /// Fills its folder.
-    fn fetch(self) -> Result<()> {
+    /// Fills its folder. `sources` are options for apt.
+    fn fetch(self, sources: &[String]) -> Result<()> {
         let folder = self.folder();
         if folder.exists() {
             fs::remove_dir_all(&folder)?;
@@ -107,7 +121,7 @@ impl Package {
             Self::Apt(_) => unreachable!("apt installs all of its packages at once"),
             Self::Unpacked(name) => {
                 fs::create_dir(&folder)?;
-                run(Command::new("apt-get").args(["download", name]).current_dir(&folder))?;
+                run(Command::new("apt-get").args(sources).args(["download", name]).current_dir(&folder))?;
                 let archive = fs::read_dir(&folder)?.next().context("apt-get downloaded nothing")??.path();
                 run(Command::new("dpkg").arg("--extract").args([&archive, &folder]))?;
             }
