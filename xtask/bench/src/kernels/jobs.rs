@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use kernlib_run::{Accuracy, Arg, Device, Grid, Source};
+use kernlib_testkit::root;
 use std::time::Duration;
 
 /// An argument of a kernel.
@@ -18,8 +19,8 @@ enum Given {
 }
 
 pub struct Job {
+    /// That of the kernel, and of its file in examples/.
     pub name: &'static str,
-    source: &'static str,
     global: &'static [usize],
     local: &'static [usize],
     args: &'static [Given],
@@ -35,28 +36,20 @@ pub const JOBS: [Job; 8] = {
     const PRICES: Given = Floats(4 * M, 5.0, 200.0);
     const MATRIX: Given = Floats(M, -1.0, 1.0);
     [
-        Job { name: "black_scholes", source: include_str!("../../../../examples/black_scholes.cl"),
-              global: &[4 * M], local: &[256], tolerance: Some(1e-3),
+        Job { name: "black_scholes", global: &[4 * M], local: &[256], tolerance: Some(1e-3),
               args: &[PRICES, PRICES, Floats(4 * M, 0.1, 5.0), Float(0.02), Float(0.3), Out(4 * M), Out(4 * M)] },
-        Job { name: "mandelbrot", source: include_str!("../../../../examples/mandelbrot.cl"),
-              global: &[1024, 1024], local: &[32, 8], tolerance: None, args: &[Int(256), Out(M)] },
-        Job { name: "nbody", source: include_str!("../../../../examples/nbody.cl"),
-              global: &[8192], local: &[128], tolerance: Some(0.1),
+        Job { name: "mandelbrot", global: &[1024, 1024], local: &[32, 8], tolerance: None, args: &[Int(256), Out(M)] },
+        Job { name: "nbody", global: &[8192], local: &[128], tolerance: Some(0.1),
               args: &[Floats(4 * 8192, 0.0, 1.0), Int(8192), Float(0.125), Out(4 * 8192)] },
-        Job { name: "stencil", source: include_str!("../../../../examples/stencil.cl"),
-              global: &[2048, 2048], local: &[256, 1], tolerance: Some(1e-4),
+        Job { name: "stencil", global: &[2048, 2048], local: &[256, 1], tolerance: Some(1e-4),
               args: &[Floats(4 * M, 0.0, 100.0), Float(0.125), Out(4 * M)] },
-        Job { name: "matmul", source: include_str!("../../../../examples/matmul.cl"),
-              global: &[1024, 1024], local: &[16, 16], tolerance: Some(1e-3),
+        Job { name: "matmul", global: &[1024, 1024], local: &[16, 16], tolerance: Some(1e-3),
               args: &[MATRIX, MATRIX, Int(1024), Out(M)] },
-        Job { name: "reduction", source: include_str!("../../../../examples/reduction.cl"),
-              global: &[16 * M], local: &[256], tolerance: Some(1e-3),
+        Job { name: "reduction", global: &[16 * M], local: &[256], tolerance: Some(1e-3),
               args: &[Floats(16 * M, 0.0, 1.0), Local(1024), Out(16 * M / 256)] },
-        Job { name: "histogram", source: include_str!("../../../../examples/histogram.cl"),
-              global: &[65536], local: &[256], tolerance: None,
+        Job { name: "histogram", global: &[65536], local: &[256], tolerance: None,
               args: &[Bytes(16 * M), Int(16 * M as i32), Out(256)] },
-        Job { name: "softmax", source: include_str!("../../../../examples/softmax.cl"),
-              global: &[1024 * 256], local: &[256], tolerance: Some(1e-7),
+        Job { name: "softmax", global: &[1024 * 256], local: &[256], tolerance: Some(1e-7),
               args: &[Floats(4 * M, 0.0, 10.0), Int(4096), Out(4 * M)] },
     ]
 };
@@ -72,7 +65,8 @@ pub struct Outcome {
 impl Job {
     /// Launches the kernel again and again for `budget`.
     pub fn run(&self, device: &dyn Device, budget: Duration) -> Result<Outcome> {
-        let program = device.load(&Source::opencl_c(self.source), Accuracy::Fast)?;
+        let source = Source::read(&root().join(format!("examples/{}.cl", self.name)))?;
+        let program = device.load(&source, Accuracy::Fast)?;
         let (grid, mut rng) = (Grid::new(self.global, Some(self.local))?, fastrand::Rng::with_seed(1));
         let mut contents: Vec<Vec<u8>> = self.args.iter().map(|given| given.contents(&mut rng)).collect();
         let mut args: Vec<Arg> = self.args.iter().zip(&mut contents).map(|(given, bytes)| given.arg(bytes)).collect();
