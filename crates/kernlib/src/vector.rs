@@ -146,14 +146,14 @@ impl<T: Element, S: Isa> Vector<T, S> {
         by_kind!(T: self.max(-self), self, self.with(Register::fabs(self.register)))
     }
 
-    /// The lesser. Beside a quiet NaN, it is the other operand.
+    /// The lesser. Beside a NaN, it is the other operand.
     #[inline(always)]
     pub fn min(self, other: impl Operand<T, S>) -> Self {
         let (x, y) = self.beside(other);
         self.with(by_kind!(T: Register::smin(x, y), Register::umin(x, y), Register::fmin(x, y)))
     }
 
-    /// The greater. Beside a quiet NaN, it is the other operand.
+    /// The greater. Beside a NaN, it is the other operand.
     #[inline(always)]
     pub fn max(self, other: impl Operand<T, S>) -> Self {
         let (x, y) = self.beside(other);

@@ -329,8 +329,8 @@ operations! {
     /// `fmin` for a `number` that is no NaN.
     fmin_number(x, number) = Self::lesser(x, number);
     fmax_number(x, number) = Self::greater(x, number);
-    fmin(x, y) = Self::select(Self::feq(y, y), Self::fmin_number(x, y), x);
-    fmax(x, y) = Self::select(Self::feq(y, y), Self::fmax_number(x, y), x);
+    fmin(x, y) = Self::select(Self::feq(y, y), Self::lesser(x, y), x);
+    fmax(x, y) = Self::select(Self::feq(y, y), Self::greater(x, y), x);
     /// The nearest value from `-limit` to `limit`. A quiet NaN gives either.
     limit_magnitude(x, limit) = Self::fmin_number(Self::fmax_number(x, Self::fneg(limit)), limit);
     floor(x);

@@ -69,8 +69,6 @@ impl Register for Quad32 {
         fabs(x) = vabsq_f32(x);
         fmin_number(x, number) = vminnmq_f32(x, number);
         fmax_number(x, number) = vmaxnmq_f32(x, number);
-        fmin(x, y) = vminnmq_f32(x, y);
-        fmax(x, y) = vmaxnmq_f32(x, y);
         floor(x) = vrndmq_f32(x);
         ceil(x) = vrndpq_f32(x);
         trunc(x) = vrndq_f32(x);
@@ -127,8 +125,6 @@ impl Register for Quad64 {
         fabs(x) = vabsq_f64(x);
         fmin_number(x, number) = vminnmq_f64(x, number);
         fmax_number(x, number) = vmaxnmq_f64(x, number);
-        fmin(x, y) = vminnmq_f64(x, y);
-        fmax(x, y) = vmaxnmq_f64(x, y);
         floor(x) = vrndmq_f64(x);
         ceil(x) = vrndpq_f64(x);
         trunc(x) = vrndq_f64(x);
