@@ -8,6 +8,10 @@ use clap::Parser;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+/// Reading and tracing make many small allocations.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// The builtin library for compute kernels.
 #[derive(Parser)]
 #[command(name = "kernlib", version)]

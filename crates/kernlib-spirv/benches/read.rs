@@ -14,6 +14,10 @@ use std::{env, fs};
 const LIBCLC: &str = "/usr/lib/clc/spirv64-mesa3d-.spv";
 const RUNS: u32 = 10;
 
+/// As in the `kernlib` command.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> Result<(), Box<dyn Error>> {
     let args: Vec<String> = env::args().skip(1).filter(|arg| arg != "--bench").collect();
     if let [_, input, _, output] = &args[..] {
