@@ -4,11 +4,12 @@ use crate::shell::run;
 use anyhow::{Context, Result};
 use kernlib_testkit::rusticl::Mesa;
 use kernlib_testkit::tools_folder;
-use std::fs;
+use std::fs::{self, File};
+use std::path::PathBuf;
 use std::process::Command;
 
 /// A release of Debian.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
 pub enum Debian {
     /// The system's, with Mesa 22.
     #[default]
@@ -22,28 +23,40 @@ pub enum Debian {
 impl Debian {
     /// Its Mesa, which is fetched with all that it depends on unless that was done before.
     pub fn mesa(self) -> Result<Mesa> {
-        let suite = match self {
-            Self::Bookworm => return Ok(Mesa { root: "/".into() }),
-            Self::Trixie => "trixie",
-            Self::Sid => "sid",
-        };
-        let root = tools_folder().join(format!("mesa-{suite}"));
+        let root = if self == Self::Bookworm { "/".into() } else { self.unpack("amd64", &["mesa-opencl-icd"])? };
+        Ok(Mesa { root })
+    }
+
+    /// Its Mesa for 32-bit x86, with the piglit that can call it.
+    pub fn mesa_for_i386(self) -> Result<Mesa> {
+        Ok(Mesa { root: self.unpack("i386", &["mesa-opencl-icd", "piglit"])? })
+    }
+
+    fn unpack(self, architecture: &str, packages: &[&str]) -> Result<PathBuf> {
+        let suite = format!("{self:?}").to_lowercase();
+        let root = tools_folder().join(format!("mesa-{suite}-{architecture}"));
+        // Several checkouts share the folder.
+        fs::create_dir_all(tools_folder())?;
+        let lock = File::create(root.with_extension("lock"))?;
+        lock.lock()?;
         if root.is_dir() {
-            return Ok(Mesa { root });
+            return Ok(root);
         }
         // apt gets a state of its own in which nothing is installed, and leaves the system's alone.
-        fs::create_dir_all(tools_folder())?;
-        let state = tempfile::tempdir_in(tools_folder())?;
-        let path = |name: &str| state.path().join(name);
+        let state = root.with_extension("partial");
+        if state.exists() {
+            fs::remove_dir_all(&state)?;
+        }
+        let path = |name: &str| state.join(name);
+        ["lists/partial", "archives/partial", "parts"]
+            .into_iter()
+            .try_for_each(|each| fs::create_dir_all(path(each)))?;
         let keyring = "/usr/share/keyrings/debian-archive-keyring.gpg";
         fs::write(
             path("sources.list"),
             format!("deb [signed-by={keyring}] http://deb.debian.org/debian {suite} main"),
         )?;
         fs::write(path("status"), "")?;
-        ["lists/partial", "archives/partial", "parts"]
-            .into_iter()
-            .try_for_each(|each| fs::create_dir_all(path(each)))?;
         let places = [
             ("Etc::sourcelist", "sources.list"),
             ("Etc::sourceparts", "parts"),
@@ -51,10 +64,17 @@ impl Debian {
             ("State::status", "status"),
             ("Cache", ""),
         ];
-        let options = places.map(|(option, name)| format!("-oDir::{option}={}", path(name).display()));
-        let apt_get = |args: &str| run(Command::new("apt-get").arg("--quiet").args(&options).args(args.split(' ')));
-        apt_get("update")?;
-        apt_get("install --yes --download-only --no-install-recommends -oDebug::NoLocking=true mesa-opencl-icd")?;
+        let apt_get = || {
+            let mut command = Command::new("apt-get");
+            command
+                .arg("--quiet")
+                .args(places.map(|(option, name)| format!("-oDir::{option}={}", path(name).display())));
+            command.args(["Architecture", "Architectures"].map(|option| format!("-oAPT::{option}={architecture}")));
+            command
+        };
+        run(apt_get().arg("update"))?;
+        let download = "install --yes --download-only --no-install-recommends -oDebug::NoLocking=true";
+        run(apt_get().args(download.split(' ')).args(packages))?;
 
         for entry in fs::read_dir(path("archives"))? {
             let archive = entry?.path();
@@ -63,6 +83,7 @@ impl Debian {
             }
         }
         fs::rename(path("root"), &root).with_context(|| format!("cannot make {}", root.display()))?;
-        Ok(Mesa { root })
+        fs::remove_dir_all(state)?;
+        Ok(root)
     }
 }

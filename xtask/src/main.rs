@@ -1,8 +1,10 @@
 //! Test set-up, benchmarks and coefficient fitting for kernlib's developers. Each task is a file.
 
 mod accuracy;
+mod api;
 mod bench;
 mod check_install;
+mod clspv;
 mod fit;
 mod mesa;
 mod neon;
@@ -16,8 +18,10 @@ use xtask::{packages, setup, shell};
 #[command(bin_name = "cargo xtask")]
 enum Task {
     Accuracy(accuracy::Args),
+    Api(api::Args),
     Bench(bench::Args),
     CheckInstall(check_install::Args),
+    Clspv(clspv::Args),
     Fit(fit::Args),
     Mesa(mesa::Args),
     Neon(neon::Args),
@@ -28,8 +32,10 @@ enum Task {
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Accuracy(args) => args.run(),
+        Task::Api(args) => args.run(),
         Task::Bench(args) => args.run(),
         Task::CheckInstall(args) => args.run(),
+        Task::Clspv(args) => args.run(),
         Task::Fit(args) => args.run(),
         Task::Mesa(args) => args.run(),
         Task::Neon(args) => args.run(),

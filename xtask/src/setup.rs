@@ -1,21 +1,21 @@
 //! `cargo xtask setup`.
 
-use crate::packages::{FOR_TESTS, Package};
-use crate::shell::{read, run};
+use crate::packages::{FOR_TESTS, Package, SEMVER_CHECKS};
+use crate::shell::{cargo, read, run};
 use anyhow::{Context, Result};
 use kernlib_testkit::{PYTHON, find_program, tools_folder};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-/// Install what the tests need, on Debian 12.
+/// Install what the tests and `cargo xtask api` need, on Debian 12.
 #[derive(clap::Args)]
 pub struct Args {}
 
 impl Args {
     /// Does so.
     pub fn run(self) -> Result<()> {
-        install(FOR_TESTS)
+        install(&[FOR_TESTS, &[SEMVER_CHECKS]].concat())
     }
 }
 
@@ -87,7 +87,8 @@ impl Package {
             | Self::Unpacked(name)
             | Self::Pypi { name, .. }
             | Self::Libraries { name, .. }
-            | Self::Conda { name, .. } => name,
+            | Self::Conda { name, .. }
+            | Self::Cargo { name, .. } => name,
         }
     }
 
@@ -98,9 +99,10 @@ impl Package {
     /// A file that is written last, so that an install that was cut short or is of another version is done again.
     fn stamp(self) -> PathBuf {
         match self {
-            Self::Pypi { version, .. } | Self::Libraries { version, .. } | Self::Conda { version, .. } => {
-                self.folder().join(format!(".done-{version}"))
-            }
+            Self::Pypi { version, .. }
+            | Self::Libraries { version, .. }
+            | Self::Conda { version, .. }
+            | Self::Cargo { version, .. } => self.folder().join(format!(".done-{version}")),
             Self::Apt(_) | Self::Unpacked(_) => self.folder().join(".done"),
         }
     }
@@ -142,6 +144,10 @@ impl Package {
             Self::Conda { name, version } => {
                 let create = ["create", "--yes", "--quiet", "--override-channels", "--channel=conda-forge", "--prefix"];
                 run(Command::new("micromamba").args(create).arg(&folder).arg(format!("{name}={version}")))?;
+            }
+            Self::Cargo { name, version } => {
+                let install = ["install", "--locked", "--debug", "--config", "profile.dev.debug=false", "--root"];
+                run(cargo().args(install).arg(&folder).arg(format!("{name}@{version}")).env("CARGO_INCREMENTAL", "0"))?;
             }
         }
         Ok(fs::write(self.stamp(), "")?)

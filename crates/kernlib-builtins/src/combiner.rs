@@ -12,18 +12,20 @@ pub(crate) enum Combiner {
     And,
     Or,
     Xor,
+    Mul,
 }
 
 impl Combiner {
-    pub const ALL: [Self; 7] = [Self::Add, Self::Sub, Self::Min, Self::Max, Self::And, Self::Or, Self::Xor];
+    /// Those that atomics have.
+    pub const ATOMIC: [Self; 7] = [Self::Add, Self::Sub, Self::Min, Self::Max, Self::And, Self::Or, Self::Xor];
 
     /// The word for it in the names of builtins.
     pub fn name(self) -> &'static str {
-        ["add", "sub", "min", "max", "and", "or", "xor"][self as usize]
+        ["add", "sub", "min", "max", "and", "or", "xor", "mul"][self as usize]
     }
 
     pub fn takes_floats(self) -> bool {
-        matches!(self, Self::Add | Self::Sub | Self::Min | Self::Max)
+        !matches!(self, Self::And | Self::Or | Self::Xor)
     }
 
     pub fn op(self, ty: Primitive) -> Binary {
@@ -31,6 +33,7 @@ impl Combiner {
         let [signed, unsigned, float] = match self {
             Self::Add => [Add, Add, FAdd],
             Self::Sub => [Sub, Sub, FSub],
+            Self::Mul => [Mul, Mul, FMul],
             Self::Min => [SMin, UMin, FMin],
             Self::Max => [SMax, UMax, FMax],
             Self::And => [And; 3],
@@ -57,6 +60,7 @@ impl Combiner {
             (Self::Max, Some(format)) => format.encode(f64::NEG_INFINITY),
             (Self::Min, None) => greatest,
             (Self::Max, None) => ones ^ greatest,
+            (Self::Mul, format) => format.map_or(1, |format| format.encode(1.0)),
             (Self::And, _) => ones,
             (Self::Add | Self::Sub | Self::Or | Self::Xor, _) => 0,
         };

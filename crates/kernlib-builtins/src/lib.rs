@@ -3,6 +3,7 @@
 //! A builtin is a Rust function over the symbolic values of [`kernlib_ir::trace`]. It asks the profile what the
 //! machine can do, and knows neither a target's name nor a file format.
 
+mod address_space;
 mod async_copy;
 mod atomic;
 mod catalogue;
@@ -11,6 +12,7 @@ mod combiner;
 mod common;
 mod conversion;
 mod geometric;
+pub mod image;
 mod integer;
 mod load_store;
 mod math;

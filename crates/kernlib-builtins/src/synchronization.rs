@@ -2,9 +2,9 @@
 //!
 //! Orders and scopes arrive as numbers. They are nearly always constants, so the choices below vanish on inlining.
 
-use crate::{Access, Builtin, ClType, Overload, Platform};
+use crate::{Builtin, ClType, Overload};
 use kernlib_ir::trace::*;
-use kernlib_ir::{AddressSpace, Flags, Op, Ordering, Scope};
+use kernlib_ir::{Flags, Op, Ordering, Scope};
 
 /// The values of `memory_order` in clang's headers.
 pub(crate) mod order {
@@ -36,17 +36,7 @@ pub(crate) fn builtins() -> Vec<Builtin> {
         group_fence("read_mem_fence", "Orders loads within the work-group.", Ordering::Acquire),
         group_fence("write_mem_fence", "Orders stores within the work-group.", Ordering::Release),
         Builtin::single("Orders accesses within a scope.", any_fence),
-        Builtin::whole("get_fence", "Flags of a fence that covers what a pointer points to.", get_fence),
     ]
-}
-
-fn get_fence(_: &Platform) -> Vec<Overload<'static>> {
-    const LOCAL_AND_GLOBAL: i64 = 0b11;
-    let overload = |access| {
-        let pointer = ClType::VoidPointer(AddressSpace::Generic, access);
-        Overload::whole("get_fence", [pointer], ClType::UINT, |_| Val::<u32>::new(LOCAL_AND_GLOBAL))
-    };
-    [Access::Plain, Access::Const].map(overload).into()
 }
 
 /// A barrier for `group`, with a form that also orders memory in a wider scope.

@@ -2,8 +2,8 @@
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
+use kernlib_files::Batch;
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
-use std::io::Write;
 use std::path::{Component, Path, PathBuf};
 use std::{env, fs};
 
@@ -34,11 +34,11 @@ fn main() -> Result<()> {
         })?;
         files.push((format!("lib/{name}"), bytes));
     }
-    for (name, bytes) in files {
-        let path = root.join(name);
-        replace(&path, &bytes).with_context(|| format!("cannot write {}", path.display()))?;
-        eprintln!("installed {}", path.display());
-    }
+    // New files take the place of the old, so a program that is running with the old library keeps it.
+    let mut batch = Batch::default();
+    files.iter().try_for_each(|(name, bytes)| batch.file(&root.join(name), bytes))?;
+    batch.commit()?;
+    files.iter().for_each(|(name, _)| eprintln!("installed {}", root.join(name).display()));
     Ok(())
 }
 
@@ -61,14 +61,4 @@ Libs.private: -lpthread -ldl -lm
         prefix.chars().flat_map(escaped).flatten().collect::<String>(),
         env!("CARGO_PKG_VERSION"),
     ))
-}
-
-/// Puts a new file in place of the old, so that a program that is running with the old library keeps it.
-fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
-    let folder = path.parent().context("it has no folder")?;
-    fs::create_dir_all(folder)?;
-    let mut file = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
-    file.write_all(bytes)?;
-    file.persist(path)?;
-    Ok(())
 }

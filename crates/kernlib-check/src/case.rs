@@ -1,7 +1,8 @@
 //! A function at one type, and what it is held to.
 
-use crate::reference::{Family, Reference};
-use crate::{Call, Error};
+use crate::options::{Latitude, Relaxed};
+use crate::reference::{Args, Family, Reference};
+use crate::{BuildOptions, Call, Error};
 use kernlib_builtins::{Accuracy, Bound, Builtin, Definition, Limit};
 use kernlib_ir::{Format, Primitive, Profile};
 
@@ -16,6 +17,10 @@ pub struct Case {
     pub ty: Primitive,
     pub(crate) format: Format,
     pub(crate) reference: Reference,
+    /// What the build options allow, if there are any.
+    latitude: Option<Latitude>,
+    /// The limit that they put in place of the usual one.
+    pub(crate) relaxed: Option<Relaxed>,
 }
 
 /// What an implementation promises.
@@ -34,9 +39,21 @@ impl Case {
         let at = |definition: &'static Definition| {
             let mut types = definition.params.iter().chain(&definition.results);
             let (ty, format) = types.find_map(|&ty| Some((ty, ty.format()?)))?;
-            Some(Self { builtin, definition, ty, format, reference: reference.clone() })
+            Some(Self { builtin, definition, ty, format, reference: reference.clone(), latitude: None, relaxed: None })
         };
         Ok(builtin.definitions.iter().filter_map(at).collect())
+    }
+
+    /// The same, judged by what OpenCL allows a program that is built with `options`. Under any option, kernlib's own
+    /// functions are held to that and not to their level.
+    pub fn under(self, options: &BuildOptions) -> Self {
+        let latitude = options.latitude();
+        let relaxed = Relaxed::of(self.name()).filter(|_| latitude.relaxed && self.format == Format::Single);
+        Self { latitude: (!options.is_empty()).then_some(latitude), relaxed, ..self }
+    }
+
+    pub(crate) fn latitude(&self) -> Latitude {
+        self.latitude.unwrap_or_default()
     }
 
     /// The function's name.
@@ -58,26 +75,31 @@ impl Case {
     pub fn promise(&self, level: Accuracy, profile: Profile) -> Contract {
         /// OpenCL sets `lgamma` no limit, so it gets that of `tgamma`.
         const LOOSEST: Bound = Bound::Ulp(16.0);
+        let opencl = self.opencl(profile.subnormals || self.format != Format::Single);
+        if self.latitude.is_some() {
+            return opencl;
+        }
         let limit = self.builtin.limit;
         let full_arithmetic = profile.fma && (profile.exact_division || self.format == Format::Double);
-        let bound = match (limit.bound(self.format, level), limit.opencl(self.format)) {
+        let bound = match (limit.bound(self.format, level), opencl.bound) {
             (Bound::Ulp(_), Bound::None) if !full_arithmetic => LOOSEST,
             (Bound::Ulp(_), opencl) if !full_arithmetic => opencl,
             (bound, _) => bound,
         };
-        Contract { bound, ..self.opencl(profile.subnormals || self.format != Format::Single) }
+        Contract { bound, ..opencl }
     }
 
     /// What OpenCL demands of a device that keeps `subnormals` of this type, or does not.
     pub fn opencl(&self, subnormals: bool) -> Contract {
         let limit = self.builtin.limit;
-        let flushes = !subnormals || matches!(limit, Limit::Reduced | Limit::Native);
-        Contract { bound: limit.opencl(self.format), flushes }
+        let told_to_flush = self.latitude().flushes && self.format != Format::Half;
+        let flushes = !subnormals || told_to_flush || matches!(limit, Limit::Reduced | Limit::Native);
+        Contract { bound: self.relaxed.map_or(limit.opencl(self.format), |row| Bound::Ulp(row.bound())), flushes }
     }
 
-    /// Whether the function is defined for a first argument `x`.
-    pub(crate) fn in_domain(&self, x: f64) -> bool {
+    /// Whether the function is defined for `args`.
+    pub(crate) fn in_domain(&self, args: Args) -> bool {
         let reduced = self.reference.family == Family::Angle && self.name() != self.reference.name;
-        !(reduced && x.abs() > 65536.0)
+        !(reduced && args.values[0].abs() > 65536.0) && self.relaxed.is_none_or(|row| row.covers(args))
     }
 }

@@ -17,6 +17,10 @@ pub enum Error {
     Buffers(#[from] kernlib_compiled::BufferError),
     #[error("cannot load {}: {reason}", path.display())]
     Library { path: std::path::PathBuf, reason: String },
+    #[error("cannot compile a kernel with {}: {reason}", compiler.display())]
+    Compile { compiler: std::path::PathBuf, reason: String },
+    #[error("cannot {action}: {report}")]
+    Vulkan { action: &'static str, report: String },
     #[error("cannot draw the plot: {0}")]
     Plot(String),
     #[error("the reports on {subject} do not merge: {reason}")]

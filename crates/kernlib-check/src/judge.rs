@@ -1,5 +1,6 @@
 //! How far one result is from the truth.
 
+use crate::options::Allowance;
 use crate::reference::{Args, Family, Truth};
 use crate::{Case, Column, Contract, Finding, Number, Stretch, float};
 use kernlib_builtins::Bound;
@@ -27,7 +28,7 @@ impl<'a> Trial<'a> {
         let mut pairs = args.values.iter().zip(columns);
         let signalling = pairs.any(|(value, column)| value.is_nan() && column.get(index).bits & quiet_bit == 0);
         let trial = || Self { case, result, index, args, truth: case.reference.truth(result, args), signalling };
-        case.in_domain(args.values[0]).then(trial)
+        case.in_domain(args).then(trial)
     }
 
     /// Where its first argument lies.
@@ -49,21 +50,30 @@ impl<'a> Trial<'a> {
     /// The error of `got` in ULP, or [`WRONG`]. Under [`Bound::Exact`] the correctly rounded result has none.
     pub fn error(&self, got: Number, contract: Contract) -> f64 {
         let strict = self.error_unflushed(got, contract);
-        if !contract.flushes || strict == 0.0 {
+        if strict == 0.0 {
             return strict;
         }
-        let mut least = strict.min(self.error_flushed(got, contract));
-        for args in self.with_flushed_operands() {
+        let flushed = |trial: &Self| if contract.flushes { trial.error_flushed(got, contract) } else { WRONG };
+        let mut least = strict.min(flushed(self));
+        for args in self.with_zeroed_operands(contract) {
             let trial = Self { args, truth: self.case.reference.truth(self.result, args), ..*self };
-            least = least.min(trial.error_unflushed(got, contract)).min(trial.error_flushed(got, contract));
+            least = least.min(trial.error_unflushed(got, contract)).min(flushed(&trial));
         }
         least
     }
 
-    /// The arguments with one or more of their subnormals read as a zero of either sign.
-    fn with_flushed_operands(&self) -> Vec<Args> {
+    /// The arguments with one or more of them read as a zero of either sign: subnormals that may be flushed, and zeros
+    /// whose sign does not count.
+    fn with_zeroed_operands(&self, contract: Contract) -> Vec<Args> {
+        let may_be_zero = |x: f64| {
+            if x == 0.0 {
+                self.case.latitude().unsigned_zeros
+            } else {
+                contract.flushes && float::is_subnormal(self.args.format, x)
+            }
+        };
         let mut all = Vec::new();
-        for position in (0..3).filter(|&position| float::is_subnormal(self.args.format, self.args.values[position])) {
+        for position in (0..3).filter(|&position| may_be_zero(self.args.values[position])) {
             for mut args in all.clone().into_iter().chain([self.args]) {
                 for zero in [0.0, -0.0] {
                     args.values[position] = zero;
@@ -92,6 +102,30 @@ impl<'a> Trial<'a> {
     }
 
     fn error_unflushed(&self, got: Number, contract: Contract) -> f64 {
+        let latitude = self.case.latitude();
+        if latitude.finite_only && !self.is_finite() {
+            return 0.0;
+        }
+        let is_either_zero = latitude.unsigned_zeros && got.ty.format().is_some() && got.to_f64() == 0.0;
+        let got = if is_either_zero { Number::nearest(got.ty, 0.0_f64.copysign(self.truth.nearest)) } else { got };
+        let error = self.error_strict(got, contract);
+        // Where the limit depends on the input, an error counts by its share of the limit.
+        match self.case.relaxed.map(|row| (row.allowance(self.args.values[0]), row.bound())) {
+            Some((Allowance::Ulp(limit), bound)) => error * (bound / limit),
+            Some((Allowance::Absolute(limit), bound)) => {
+                error.min((got.to_f64() - self.truth.nearest).abs() / limit * bound)
+            }
+            None => error,
+        }
+    }
+
+    /// Whether the arguments and the function's first result are.
+    fn is_finite(&self) -> bool {
+        let first = if self.result == 0 { self.truth } else { self.case.reference.truth(0, self.args) };
+        self.args.values.iter().all(|value| value.is_finite()) && first.nearest.is_finite()
+    }
+
+    fn error_strict(&self, got: Number, contract: Contract) -> f64 {
         if got.ty.format().is_none() {
             return if self.accepts_integer(got.to_f64()) { 0.0 } else { WRONG };
         }
@@ -107,7 +141,8 @@ impl<'a> Trial<'a> {
         if self.case.reference.family == Family::Choice && [x, y, got] == [0.0; 3] && x.to_bits() != y.to_bits() {
             return 0.0;
         }
-        if got.is_sign_negative() != nearest.is_sign_negative() || self.is_special() {
+        if got.is_sign_negative() != nearest.is_sign_negative() || (self.is_special() && !self.case.latitude().relaxed)
+        {
             return WRONG;
         }
         self.distance(got)

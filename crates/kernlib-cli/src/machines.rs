@@ -5,7 +5,9 @@ use crate::options::Place;
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::builder::PossibleValuesParser;
 use kernlib_builtins::Accuracy;
-use kernlib_check::{Call, Cpu, Cuda, InstructionSet, Interpreter, Library, Machine, Ptx};
+use kernlib_check::{
+    BuildOptions, Call, Clspv, Cpu, Cuda, InstructionSet, Interpreter, Library, Machine, OpenClWith, Ptx, Vectoriser,
+};
 use kernlib_libclc::{Target, files};
 use kernlib_run::{Gpu, OpenCl};
 use std::path::{Path, PathBuf};
@@ -27,6 +29,9 @@ pub struct Machines {
     /// Use this instruction set of the CPU, or `all` that it has [default: the best; with --lib, all]
     #[arg(long, value_name = "NAME", value_parser = isa_names(), value_delimiter = ',')]
     isa: Vec<String>,
+    /// Call the functions from OpenCL kernels on the CPU, so that the kernel vectoriser compiles them. It takes clang
+    #[arg(long, conflicts_with = "lib")]
+    in_kernels: bool,
     /// Run another library: a shared one with scalar C, libmvec, SLEEF or SVML names, or NVIDIA bitcode (.bc).
     /// Further bitcode serves what the first calls
     #[arg(long, value_name = "FILE", conflicts_with = "read_ptx")]
@@ -37,16 +42,30 @@ pub struct Machines {
     /// Run the kernels that --write-ptx compiled. It takes a GPU, but no clang
     #[arg(long, value_name = "FILE")]
     read_ptx: Option<PathBuf>,
+    /// Compile the kernels with this clspv, and run them on the first Vulkan device
+    #[arg(long, value_name = "PROGRAM")]
+    clspv: Option<PathBuf>,
+    /// Build the kernels with these options of OpenCL's, and allow what they allow: "-cl-fast-relaxed-math"
+    #[arg(long, value_name = "OPTIONS", allow_hyphen_values = true, conflicts_with = "lib")]
+    build_options: Option<String>,
 }
 
 impl Machines {
     /// The machines, ready for `calls` at `levels`. There are none if the kernels were only to be compiled.
     pub fn open(&self, calls: &[Call], levels: &[Accuracy]) -> Result<Vec<Box<dyn Machine>>> {
-        let places = self.places()?;
+        let (places, options) = (self.places()?, self.build_options());
+        let builds_kernels = places
+            .iter()
+            .all(|&place| matches!(place, Place::Gpu | Place::Opencl) || place == Place::Cpu && self.in_kernels);
+        ensure!(
+            options.is_empty() || builds_kernels,
+            Usage(anyhow!("--build-options needs --on gpu, --on opencl, --in-kernels or --clspv"))
+        );
         let (bitcode, shared): (Vec<_>, Vec<_>) = self.lib.iter().cloned().partition(|path| is_bitcode(path));
         let compile = || {
             let ptx = match &bitcode[..] {
-                [] => Ptx::compile(calls, levels),
+                [] if options.is_empty() => Ptx::compile(calls, levels),
+                [] => Ptx::compile_under(calls, levels, options.clone()),
                 [library, others @ ..] => Ptx::compile_with(library, others, calls),
             };
             ptx.inspect(|ptx| ptx.left_out.iter().for_each(|note| eprintln!("note: {note}")))
@@ -60,26 +79,47 @@ impl Machines {
         for place in &places {
             machines.extend(match place {
                 Place::Interp => boxed(self.interpreters()),
+                Place::Cpu if self.in_kernels => {
+                    boxed(self.kernel_cpus()?.into_iter().map(|cpu| Vectoriser::new(cpu, options.clone())))
+                }
                 Place::Cpu if shared.is_empty() && self.isa.is_empty() => boxed([cpu(InstructionSet::best())]),
                 Place::Cpu if shared.is_empty() => boxed(self.instruction_sets().into_iter().map(cpu)),
                 Place::Cpu => {
-                    let libraries = shared.iter().map(|path| Library::open(path, &self.instruction_sets()));
+                    let sets = self.instruction_sets();
+                    // SAFETY: to name a library with --lib is to ask that its code be run.
+                    let libraries = shared.iter().map(|path| unsafe { Library::open_unchecked(path, &sets) });
                     boxed(libraries.collect::<Result<Vec<_>, _>>()?)
                 }
-                Place::Opencl => boxed([OpenCl::open()?]),
+                Place::Opencl => boxed([OpenClWith(OpenCl::open()?, options.clone())]),
                 Place::Gpu => {
-                    let saved = self.read_ptx.as_deref().map(|path| read_json(path, "kernels from --write-ptx"));
+                    let saved = self.read_ptx.as_deref().map(|path| read_ptx(path, &options));
                     let (saved, gpu) = (saved.transpose()?, Gpu::open()?);
-                    boxed([Cuda::new(&gpu, saved.map_or_else(compile, Ok)?, calls, levels)?])
+                    let ptx = saved.map_or_else(compile, Ok)?;
+                    // SAFETY: the kernels are ours, or the user has asked that those of a file be run.
+                    boxed([unsafe { Cuda::new_unchecked(&gpu, ptx, calls, levels) }?])
                 }
             });
+        }
+        if let Some(program) = &self.clspv {
+            // SAFETY: the user names this program as clspv, and the kernels keep to their arrays.
+            machines.push(Box::new(unsafe { Clspv::open(program, options) }?));
         }
         Ok(machines)
     }
 
+    /// What kernels are built with.
+    pub fn build_options(&self) -> BuildOptions {
+        BuildOptions::new(self.build_options.as_deref().unwrap_or_default())
+    }
+
     /// The files whose code runs.
     pub fn files(&self) -> Vec<&Path> {
-        self.lib.iter().chain(&self.read_ptx).map(PathBuf::as_path).collect()
+        self.lib
+            .iter()
+            .chain(&self.read_ptx)
+            .chain(self.clspv.iter().filter(|path| path.is_file()))
+            .map(PathBuf::as_path)
+            .collect()
     }
 
     /// The places that `--on` names, or else that the other options imply.
@@ -88,6 +128,7 @@ impl Machines {
             (!self.target.is_empty(), Place::Interp, "--target needs --on interp"),
             (!self.profile.is_empty(), Place::Interp, "--profile needs --on interp"),
             (!self.isa.is_empty(), Place::Cpu, "--isa needs --on cpu"),
+            (self.in_kernels, Place::Cpu, "--in-kernels needs --on cpu"),
             (!self.lib.iter().all(|path| is_bitcode(path)), Place::Cpu, "a shared library needs --on cpu"),
             (self.lib.iter().any(|path| is_bitcode(path)), Place::Gpu, "bitcode needs --on gpu"),
             (self.write_ptx.is_some(), Place::Gpu, "--write-ptx needs --on gpu"),
@@ -100,11 +141,16 @@ impl Machines {
                 places.push(place);
             }
         }
-        Ok(if places.is_empty() { vec![Place::Cpu] } else { places })
+        Ok(if places.is_empty() && self.clspv.is_none() { vec![Place::Cpu] } else { places })
     }
 
     fn instruction_sets(&self) -> Vec<InstructionSet> {
         InstructionSet::available().filter(|set| self.isa.is_empty() || names(&self.isa, set.name())).collect()
+    }
+
+    fn kernel_cpus(&self) -> Result<Vec<kernlib_run::Cpu>> {
+        let named = kernlib_run::Cpu::all().into_iter().filter(|cpu| names(&self.isa, cpu.instructions()));
+        Ok(if self.isa.is_empty() { vec![kernlib_run::Cpu::open()?] } else { named.collect() })
     }
 
     fn interpreters(&self) -> Vec<Interpreter> {
@@ -118,6 +164,14 @@ impl Machines {
         });
         of_targets.chain(Interpreter::all().into_iter().filter(|each| names(&self.profile, &each.label))).collect()
     }
+}
+
+/// Reads what `--write-ptx` wrote, which must have been built with the `options` that its results are judged by.
+fn read_ptx(path: &Path, options: &BuildOptions) -> Result<Ptx> {
+    let ptx: Ptx = read_json(path, "kernels from --write-ptx")?;
+    let own = ptx.options();
+    ensure!(own == options, Usage(anyhow!("{} needs --build-options \"{own}\", as it was written", path.display())));
+    Ok(ptx)
 }
 
 fn is_bitcode(path: &Path) -> bool {

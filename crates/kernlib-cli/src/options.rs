@@ -2,9 +2,9 @@
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use kernlib_builtins::Accuracy;
-use kernlib_ir::Primitive;
 
 /// The value of `--on`.
+#[cfg(any(feature = "check", feature = "run"))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Place {
     /// The interpreter.
@@ -20,11 +20,6 @@ pub enum Place {
 /// Parses `--accuracy`.
 pub fn accuracy() -> impl TypedValueParser<Value = Accuracy> {
     one_of(Accuracy::ALL, Accuracy::name)
-}
-
-/// Parses `--type`.
-pub fn primitive() -> impl TypedValueParser<Value = Primitive> {
-    one_of(Primitive::numbers(), Primitive::name)
 }
 
 /// Parses the name of one of `values`. The help lists them, and a wrong name is answered with the nearest.

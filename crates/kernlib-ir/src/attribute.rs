@@ -115,3 +115,10 @@ pub enum Attribute {
     /// A key and its value, which may be empty, for a particular compiler.
     Text(String, String),
 }
+
+impl Attribute {
+    /// The compiler may not take the function for the one of its name that it knows, and put other code in its place.
+    pub fn no_builtin() -> Self {
+        Self::Text("nobuiltin".into(), String::new())
+    }
+}

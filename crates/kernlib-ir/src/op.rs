@@ -333,5 +333,13 @@ bitflags::bitflags! {
         const ALLOW_REASSOCIATE = 1 << 10;
         /// On a cast of a value to its own type: poison becomes some one value, on which code may depend.
         const FREEZE = 1 << 11;
+        /// On a cast of one generic pointer to global, local or private memory: null if it points elsewhere.
+        const CHECKED = 1 << 12;
+        /// On a cast of a truth value to its own type: where it holds, the invalid exception is raised.
+        const RAISES_INVALID = 1 << 13;
+        /// The same for divide-by-zero.
+        const RAISES_DIVIDE_BY_ZERO = 1 << 14;
+        /// The same for overflow.
+        const RAISES_OVERFLOW = 1 << 15;
     }
 }

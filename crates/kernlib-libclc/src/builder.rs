@@ -3,7 +3,7 @@
 //! Each definition is traced once, as a function of one lane. Every width and pointer form of it is a wrapper of calls.
 
 use kernlib_builtins::{Accuracy, ClType, Definition, Object, Overload, OverloadBody, Platform};
-use kernlib_ir::trace::{Dyn, Kind, Val, emit, if_else, trace, with_profile};
+use kernlib_ir::trace::{Dyn, Kind, Val, emit, if_else, repeat_while, trace, with_profile};
 use kernlib_ir::{
     Attribute, Attributes, Flags, Function, FunctionId, Inst, Linkage, Module, Op, Primitive, Profile, Tree, Type,
 };
@@ -13,12 +13,17 @@ use std::cell::RefCell;
 /// A function of more instructions than this is not forced into each lane of a vector. LLVM weighs it instead.
 const SMALL_FUNCTION: usize = 32;
 
+/// Where registers cannot be spilled, a function of more instructions than this takes a wide vector's lanes in a loop.
+const LARGE_FUNCTION: usize = 256;
+
 pub(crate) struct Builder<'m> {
     pub(crate) module: &'m mut Module,
     platform: Platform,
     level: Accuracy,
     /// Whether the kernel that the code is linked into may flush subnormals although the platform keeps them.
     may_flush: bool,
+    /// Whether the back end can keep in memory what does not fit the registers.
+    pub(crate) can_spill: bool,
     /// The function for each definition, by its id, at each level.
     lanes: FxHashMap<(usize, Accuracy), FunctionId>,
     /// What vectors call in place of each of those.
@@ -27,7 +32,15 @@ pub(crate) struct Builder<'m> {
 
 impl<'m> Builder<'m> {
     pub(crate) fn new(module: &'m mut Module, platform: Platform, level: Accuracy, may_flush: bool) -> Self {
-        Self { module, platform, level, may_flush, lanes: FxHashMap::default(), unforced: FxHashMap::default() }
+        Self {
+            module,
+            platform,
+            level,
+            may_flush,
+            can_spill: true,
+            lanes: FxHashMap::default(),
+            unforced: FxHashMap::default(),
+        }
     }
 
     /// Adds `overload` as an internal function called `symbol`.
@@ -63,6 +76,16 @@ impl<'m> Builder<'m> {
         // A wrapper only moves lanes, so it is the same in every mode.
         let computes_floats =
             matches!(overload.body, OverloadBody::Whole(_)) && types().any(|ty| ty.scalar() == f32::TYPE.scalar());
+        if let OverloadBody::Lanewise { definition, lanes: lanes @ 8.. } = overload.body
+            && !self.can_spill
+        {
+            let scalar = self.lane_function(definition, level);
+            if inlined_size(self.module, scalar) > LARGE_FUNCTION {
+                let in_turn = |_: &Definition, args: &[Dyn]| call_in_turn(self.module, scalar, args, lanes);
+                let record = |args: &[Dyn]| overload.record_by_vector(args, in_turn);
+                return internal(trace(self.platform.profile, &signature.params, record), true);
+            }
+        }
         let mut force_inline = true;
         let tree = self.trace_modes(&signature.params, computes_floats, |builder, args| {
             overload.record(args, |definition, args| {
@@ -149,6 +172,21 @@ fn lane_name(id: FunctionId) -> String {
 
 fn call(module: &Module, callee: FunctionId, args: &[Dyn]) -> Vec<Dyn> {
     emit(Op::Call(callee), Flags::empty(), args, &module.functions[callee].signature.results)
+}
+
+/// The vectors of what `callee` gives for each of the `lanes` of `args`. Each round of a loop moves all lanes down by one.
+fn call_in_turn(module: &Module, callee: FunctionId, args: &[Dyn], lanes: u16) -> Vec<Dyn> {
+    let moved_down = |vector: Dyn, last: Dyn| Dyn::from_lanes(&[&vector.lanes()[1..], &[last]].concat());
+    let zeros = |ty: &Type| Dyn::constant(Type::of(ty.scalar().expect("a lane is a number"), lanes), 0);
+    let round = |(done, args, results): (Val<u32>, Vec<Dyn>, Vec<Dyn>)| {
+        let firsts: Vec<Dyn> = args.iter().map(|arg| arg.lanes()[0]).collect();
+        let move_all =
+            |vectors: Vec<Dyn>, lasts| vectors.into_iter().zip(lasts).map(|(x, y)| moved_down(x, y)).collect();
+        let results = move_all(results, call(module, callee, &firsts));
+        (done + 1, move_all(args, firsts), results)
+    };
+    let results = module.functions[callee].signature.results.iter().map(zeros).collect();
+    repeat_while((Val::new(0), args.to_vec(), results), |(done, ..)| done.below(i64::from(lanes)), round).2
 }
 
 fn internal(tree: Tree, force_inline: bool) -> Function {

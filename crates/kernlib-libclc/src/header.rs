@@ -26,8 +26,8 @@ const EXTENSIONS: [&str; 4] =
 pub fn header() -> String {
     let mut by_condition: BTreeMap<BTreeSet<&str>, String> = BTreeMap::new();
     for chapter in Chapter::ALL {
-        for overload in chapter.builtins().iter().flat_map(|builtin| builtin.overloads(&Platform::full(Profile::IEEE)))
-        {
+        let overloads = chapter.builtins().iter().flat_map(|builtin| builtin.overloads(&Platform::full(Profile::IEEE)));
+        for overload in overloads.filter(|overload| !overload.is_predeclared()) {
             let attributes = if is_pure(chapter, &overload) { "__CLC_PURE" } else { "_CLC_OVERLOAD" };
             let conditions = overload.params.iter().chain(&overload.result).flat_map(|&ty| conditions(ty)).collect();
             *by_condition.entry(conditions).or_default() += &format!("{attributes} {overload};\n");

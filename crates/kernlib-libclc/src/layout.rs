@@ -16,11 +16,12 @@ const BY_TRIPLE_SINCE: u32 = 23;
 const LIBRARIES_AT_ONCE: usize = 8;
 
 /// The triples of that layout, each with the target whose code it has.
-const TRIPLES: [(&str, &str); 5] = [
+const TRIPLES: [(&str, &str); 6] = [
     ("amdgcn-amd-amdhsa-llvm", "amdgcn--amdhsa"),
     ("nvptx64-nvidia-cuda", "nvptx64--"),
     ("nvptx64-unknown-nvidiacl", "nvptx64--nvidiacl"),
     ("nvptx64-unknown-unknown", "nvptx64--"),
+    ("spirv32-unknown-vulkan", "clspv--"),
     ("spirv64-unknown-vulkan", "clspv64--"),
 ];
 

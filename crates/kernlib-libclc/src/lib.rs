@@ -3,10 +3,10 @@
 //! A [`Target`] gives the bytes of one library, and a [`Plan`] lays out many as libclc does. [`link`] gives a kernel in
 //! the IR just the builtins that it calls.
 
-pub mod files;
 pub mod mesa;
 
 mod builder;
+mod clspv;
 mod header;
 mod layout;
 mod library;
@@ -15,6 +15,7 @@ mod symbols;
 mod target;
 
 pub use header::header;
+pub use kernlib_files as files;
 pub use kernlib_llvm::Release;
 pub use layout::*;
 pub use library::*;

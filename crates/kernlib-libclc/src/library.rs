@@ -1,9 +1,9 @@
 //! The contents of a target's file.
 
 use crate::builder::Builder;
-use crate::{Family, Mangling, Release, Target, mesa};
+use crate::{Family, Mangling, Release, Target, clspv, mesa};
 use kernlib_builtins::{Accuracy, OverloadBody, Platform, catalogue};
-use kernlib_ir::{AddressSpace, Attribute, Convention, Function, Linkage, Metadata, Module, Profile, Type, Visibility};
+use kernlib_ir::{AddressSpace, Attribute, Function, Linkage, Metadata, Module, Profile, Type, Visibility};
 use kernlib_llvm::{AmdRuntime, Architecture, Destination, Machine, bitcode};
 
 /// A builtin holds something that the file's format cannot.
@@ -25,29 +25,32 @@ impl Target {
         }
         let mut module = Module::default();
         let mut builder = Builder::new(&mut module, self.platform_in(release), level, self.profiles().len() > 1);
+        builder.can_spill = self.family != Family::R600;
         let mut public = Vec::new();
-        for export in self.exports() {
+        for mut export in self.exports() {
+            if self.family == Family::Clspv {
+                clspv::store_without_halves(&mut export.overload, builder.module, &self.platform());
+            }
             let function = builder.add(&export.overload, &export.symbol);
             public.push(function);
-            public.extend(export.older_symbol.map(|older| builder.add_forwarder(function, &older)));
+            public.extend(self.aliases(&export).iter().map(|alias| builder.add_forwarder(function, alias)));
         }
         for function in public {
-            self.publish(&mut module.functions[function], release);
+            self.publish(&mut module.functions[function], level, release);
         }
-        if self.family == Family::Clspv {
-            module.functions.values_mut().for_each(|function| function.convention = Convention::Spir);
-        }
-        Ok(self.destination(release).write(module)?)
+        let write = if self.family == Family::Clspv { Destination::write_for_clspv } else { Destination::write };
+        Ok(write(self.destination(release), module)?)
     }
 
     /// The public symbols of its file, in order.
     pub fn symbols(&self) -> Vec<String> {
         let exports = self.exports().into_iter();
         let mut symbols: Vec<_> =
-            exports.flat_map(|export| export.older_symbol.into_iter().chain([export.symbol])).collect();
+            exports.flat_map(|export| self.aliases(&export).into_iter().chain([export.symbol])).collect();
         if self.family == Family::Mesa {
             symbols.extend(mesa::hook_names().map(String::from));
         }
+        symbols.extend((self.family == Family::Nvidia).then(|| kernlib_llvm::SPARE_CONSTANT_BANK.to_owned()));
         symbols.sort_unstable();
         symbols
     }
@@ -66,12 +69,19 @@ impl Target {
     }
 
     /// Marks `function` as libclc of `release` marks a builtin.
-    fn publish(&self, function: &mut Function, release: Release) {
+    fn publish(&self, function: &mut Function, level: Accuracy, release: Release) {
         function.linkage = if release.major() < 22 { Linkage::LinkOnce } else { Linkage::External };
+        // From release 18, LLVM for AMD puts its own code in place of some builtins. That is only as accurate as OpenCL
+        // demands, and R600's back end cannot compile all of it.
+        if self.family == Family::R600 || self.family == Family::Gcn && level != Accuracy::Fast {
+            function.attributes.function.push(Attribute::no_builtin());
+        }
         match self.family {
             Family::Gcn => function.visibility = Visibility::Hidden,
             // clspv may still choose Vulkan's own function, so the calls have to last until it does.
             Family::Clspv => {
+                // Older releases of clspv copy into each kernel all that they may not drop.
+                function.linkage = Linkage::LinkOnce;
                 function.attributes.function = vec![Attribute::NoInline, Attribute::NoUnwind];
                 function.metadata.push(("clspv_libclc_builtin", Metadata::Tuple(Vec::new())));
             }

@@ -43,7 +43,19 @@ impl Mangling {
 
     /// The symbol of `overload`.
     pub fn symbol(self, overload: &Overload) -> String {
+        if overload.is_predeclared() {
+            return format!("__{}", overload.name);
+        }
         mangle(&overload.name, &overload.params.iter().map(|&ty| self.param(ty)).collect::<Vec<_>>())
+    }
+
+    /// The symbol that clang calls by mistake, if it does. Unless a kernel includes the header, clang takes the value of
+    /// an atomic store of `half` for an atomic too.
+    pub(crate) fn mistaken_symbol(self, overload: &Overload) -> Option<String> {
+        let is_mistaken = overload.name.starts_with("atomic_store") && overload.params[1] == Primitive::Half.into();
+        let mut mistaken = is_mistaken.then(|| overload.clone())?;
+        mistaken.params[1] = ClType::Value(Object::Atomic(Primitive::Half));
+        Some(self.symbol(&mistaken))
     }
 
     fn param(self, ty: ClType) -> Param {
@@ -109,7 +121,8 @@ impl Target {
         });
         let in_space_zero = |ty: &ClType| pointee_space(*ty).is_some_and(|space| mangling.spaces.number(space) == 0);
         let exports = overloads.map(|overload| {
-            let older = (self.family != Family::Mesa && overload.params.iter().any(in_space_zero))
+            let spells_spaces = self.family != Family::Mesa && !overload.is_predeclared();
+            let older = (spells_spaces && overload.params.iter().any(in_space_zero))
                 .then_some(Mangling { spells_zero: true, ..mangling });
             Export {
                 symbol: mangling.symbol(&overload),
@@ -120,6 +133,14 @@ impl Target {
         // On NVIDIA, private and generic pointers are one type.
         let mut taken = FxHashSet::default();
         exports.filter(|export| taken.insert(export.symbol.clone())).collect()
+    }
+
+    /// The further symbols under which its file has `export`.
+    pub(crate) fn aliases(&self, export: &Export) -> Vec<String> {
+        let (mangling, overload) = (self.mangling(), &export.overload);
+        let older = export.older_symbol.as_ref().map(|_| Mangling { spells_zero: true, ..mangling });
+        let mistaken = [mangling].into_iter().chain(older).filter_map(|mangling| mangling.mistaken_symbol(overload));
+        export.older_symbol.iter().cloned().chain(mistaken).collect()
     }
 
     fn has(&self, chapter: Chapter, builtin: &Builtin) -> bool {

@@ -135,15 +135,15 @@ impl Target {
     /// Every profile that the file holds code for.
     ///
     /// clang gives linked builtins the kernel's treatment of subnormals, which on GCN is to flush them before gfx900
-    /// and under `-cl-denorms-are-zero`. Mesa tells the file what each device can do.
+    /// and under `-cl-denorms-are-zero`, and on NVIDIA under `-fdenormal-fp-math=preserve-sign`. Mesa tells the file what each device can do.
     pub fn profiles(&self) -> Vec<Profile> {
         let both_modes = |profile| [true, false].map(|subnormals| Profile { subnormals, ..profile });
         match self.family {
-            Family::Gcn => both_modes(self.profile).to_vec(),
+            Family::Nvidia | Family::Gcn => both_modes(self.profile).to_vec(),
             Family::Mesa => {
                 [true, false].into_iter().flat_map(|fma| both_modes(Profile { fma, ..self.profile })).collect()
             }
-            Family::Nvidia | Family::R600 | Family::Clspv => vec![self.profile],
+            Family::R600 | Family::Clspv => vec![self.profile],
         }
     }
 }
@@ -152,7 +152,9 @@ impl Target {
 pub fn distinct_profiles() -> Vec<(Profile, &'static Target)> {
     let mut distinct: Vec<(Profile, &Target)> = Vec::new();
     for target in &TARGETS {
-        for profile in target.profiles() {
+        // The flushing mode that NVIDIA shares with GCN goes by the name of GCN, where it is the usual one.
+        let profiles = if target.family == Family::Nvidia { vec![target.profile] } else { target.profiles() };
+        for profile in profiles {
             if distinct.iter().all(|(seen, _)| *seen != profile) {
                 distinct.push((profile, target));
             }

@@ -1,9 +1,10 @@
 //! The interpreter as a device: slow, but it needs no other program and checks every access.
 
-use crate::host::{MAX_GROUP, Passed, Unit};
-use crate::{Accuracy, Arg, Device, Grid, Launcher, Program, Result, Signature, Source, quickest};
-use kernlib_ir::Profile;
+use crate::image::{self, Shape};
+use crate::{Accuracy, Arg, Device, Grid, Launcher, Program, Result, Signature, Source, Unit, host, quickest};
+use kernlib_cpu::{Inlined, MAX_GROUP, Output, Passed};
 use kernlib_ir::interpret::{self, Argument, NdRange};
+use kernlib_ir::{Body, Function, Inst, Op, Profile};
 use std::time::{Duration, Instant};
 
 const SUB_GROUP: u32 = 32;
@@ -18,29 +19,52 @@ impl Device for Interpreter {
     }
 
     fn load(&self, source: &Source, level: Accuracy) -> Result<Program> {
-        let (unit, kernels) = Unit::load(source, "the interpreter", Profile::IEEE, level)?;
-        Ok(Program::new(kernels, Interpreted(unit)))
+        let unit = host::read(source, "the interpreter")?;
+        Ok(Program::new(unit.kernels.clone(), unit.warnings.clone(), Interpreted { unit, level }))
     }
 }
 
-struct Interpreted(Unit);
+struct Interpreted {
+    unit: Unit,
+    level: Accuracy,
+}
 
 impl Launcher for Interpreted {
-    fn launch(&self, kernel: &Signature, grid: &Grid, args: &mut [Arg], budget: Duration) -> Result<Duration> {
+    unsafe fn launch(
+        &self,
+        kernel: &Signature,
+        grid: &Grid,
+        args: &mut [Arg],
+        images: &[Shape],
+        budget: Duration,
+    ) -> Result<Duration> {
         let sizes = [grid.global(), grid.group(kernel, MAX_GROUP)?, grid.offset()];
         let [global, local, offset] = sizes.map(|sizes| sizes.map(|size| size as u64));
         let range = NdRange { dimensions: grid.dimensions() as u32, global, local, offset, sub_group: SUB_GROUP };
-        let (module, inlined) = self.0.inline(kernel)?;
-        let program = interpret::Program::new(module, &inlined.function, self.0.profile)?;
-        self.0.with_arguments(kernel, inlined.printer.as_ref(), args, false, |passed| {
+        let Inlined { module, mut function, profile, printer } =
+            Inlined::new(&self.unit, &kernel.name, &image::formats(images), Profile::IEEE, self.level)?;
+        kernel.images().for_each(|(index, _)| take_pixels(&mut function, index));
+        let program = interpret::Program::new(&module, &function, profile)?;
+        host::with_arguments(&module, kernel, Output::new(printer.as_ref()), args, images, false, |passed, pixels| {
             quickest(budget, || {
                 let start = Instant::now();
                 let args = passed.iter_mut().enumerate().map(|(index, passed)| argument(kernel, index, passed));
-                program.launch(&range, args.collect())?;
+                let pixels = kernel.images().zip(pixels.iter_mut()).map(|((index, _), it)| argument(kernel, index, it));
+                program.launch(&range, args.chain(pixels).collect())?;
                 Ok(start.elapsed())
             })
         })
     }
+}
+
+/// The interpreter has addresses of its own. So the pixels of the image at `index` become one more parameter, whose
+/// address goes to the start of that image's descriptor.
+fn take_pixels(function: &mut Function, index: usize) {
+    let (ty, body) = (function.signature.params[index], function.body.as_mut().expect("a kernel has a body"));
+    let (pixels, entry) = (body.values.variable(ty), &mut body.blocks[Body::ENTRY]);
+    entry.insts.insert(0, Inst::new(Op::Store { align: 1 }, &[entry.params[index], pixels], &[]));
+    entry.params.push(pixels);
+    function.signature.params.push(ty);
 }
 
 fn argument<'a>(kernel: &Signature, index: usize, passed: &'a mut Passed) -> Argument<'a> {

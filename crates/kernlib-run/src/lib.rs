@@ -9,35 +9,33 @@
 //! let source = Source::opencl_c("kernel void roots(global float *y) { y[get_global_id(0)] = sqrt(2.0f); }");
 //! let program = Cpu::open()?.load(&source, Accuracy::Fast)?;
 //! let mut roots = [0.0f32; 1000];
-//! program.launch("roots", &Grid::linear(1000), &mut [Arg::Out(bytemuck::cast_slice_mut(&mut roots))])?;
+//! let args = &mut [Arg::Out(bytemuck::cast_slice_mut(&mut roots))];
+//! // SAFETY: each work-item writes only its own element.
+//! unsafe { program.launch_unchecked("roots", &Grid::linear(1000), args) }?;
 //! # Ok::<(), kernlib_run::Error>(())
 //! ```
 
-mod compiler;
 mod cpu;
 mod cuda;
 mod device;
-mod error;
-mod grid;
 mod host;
+pub mod image;
 mod interp;
 pub mod npy;
 mod opencl;
-mod pointee;
 mod ptx;
-mod signature;
-mod source;
-pub mod spirv;
 
-pub use compiler::*;
+/// Kernels in SPIR-V.
+pub mod spirv {
+    pub use kernlib_kernel::spirv::{Spirv, signatures};
+}
+
 pub use cpu::Cpu;
 pub use cuda::Gpu;
 pub use device::*;
-pub use error::*;
-pub use grid::*;
 pub use interp::Interpreter;
-pub use kernlib_builtins::Accuracy;
+pub use kernlib_clang::{Clang, Compiled, Compiler, Dialect, Emit, cuda_target};
+pub use kernlib_kernel::{
+    Accuracy, Error, Grid, Numeric, OpenClC, Param, Passing, Result, Signature, Source, Spirv, Unit,
+};
 pub use opencl::OpenCl;
-pub use signature::*;
-pub use source::*;
-pub use spirv::Spirv;

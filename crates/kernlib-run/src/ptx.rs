@@ -1,17 +1,16 @@
-//! Reads the kernels of PTX text, and adapts PTX from OpenCL C to the CUDA driver.
+//! Reads the kernels of PTX text.
+//!
+//! Our own PTX is ready for the CUDA driver. That of other OpenCL compilers, and that in version 1 of our format, is
+//! adapted here.
 
 use crate::{Param, Passing, Signature};
-
-/// Begins a comment that holds a [`Signature`] as JSON. PTX itself does not say what a pointer points to.
-const SIGNATURE_MARK: &str = "// kernlib-signature ";
-/// The shared memory whose size the launch sets, and in which `local` arguments lie.
-const LOCAL_ARGUMENTS: &str = "kernlib_local_arguments";
-/// The alignment of OpenCL C's widest type.
-pub const LOCAL_ALIGNMENT: usize = 128;
+use kernlib_clang::ptx::{LOCAL_ALIGNMENT, LOCAL_ARGUMENTS, described, suits_cuda, symbol};
+use kernlib_kernel::Kernel;
 
 /// A kernel as PTX declares it.
 pub struct Entry {
-    pub signature: Signature,
+    pub symbol: String,
+    pub kernel: Kernel,
     pub params: Vec<Slot>,
 }
 
@@ -21,40 +20,29 @@ pub struct Slot {
     pub size: usize,
 }
 
-/// Completes what clang wrote for `kernels`, so that it runs on a machine that has only this text.
-pub fn complete(ptx: &str, kernels: &[Signature]) -> String {
-    // clang passes the arguments after the format in a buffer, which is how CUDA's `vprintf` takes them.
-    let with_vprintf = rename(ptx, "printf", "vprintf");
-    let mut ptx = if with_vprintf != ptx || has_constant_param(kernels) {
-        without_constant_bank(&with_vprintf)
-    } else {
-        with_vprintf
-    };
-    for kernel in kernels {
-        let json = serde_json::to_string(kernel).expect("a signature has only strings and numbers");
-        // Even a comment must be ASCII.
-        ptx += &format!("{SIGNATURE_MARK}{}\n", json.replace(|letter: char| !letter.is_ascii(), "_"));
-    }
-    ptx
-}
-
-/// The kernels that `ptx` defines, with the types that [`complete`] recorded or else the few that PTX has.
+/// The kernels that `ptx` defines, with the types that its comments give or else the few that PTX has.
 pub fn entries(ptx: &str) -> Vec<Entry> {
-    let recorded: Vec<Signature> =
-        ptx.lines().filter_map(|line| serde_json::from_str(line.strip_prefix(SIGNATURE_MARK)?).ok()).collect();
+    let recorded = described(ptx);
     let mut entries: Vec<Entry> = without_comments(ptx).split(".entry").skip(1).filter_map(parse_entry).collect();
-    for Entry { signature, params } in &mut entries {
-        if let Some(fuller) = recorded.iter().find(|it| it.name == signature.name && it.params.len() == params.len()) {
-            signature.clone_from(fuller);
+    for entry in &mut entries {
+        let is_it = |Signature { name, params, .. }: &Signature| {
+            symbol(name) == entry.symbol && params.len() == entry.params.len()
+        };
+        if let Some(fuller) = recorded.iter().find(|kernel| is_it(&kernel.signature)) {
+            entry.kernel.clone_from(fuller);
         }
     }
     entries
 }
 
-/// The CUDA driver has neither `constant` nor `local` arguments. The first become pointers to global memory, and the
-/// second offsets into [`LOCAL_ARGUMENTS`], whose address is added wherever one is loaded.
+/// The CUDA driver has no `printf`, and neither `constant` nor `local` arguments. The first become pointers to global
+/// memory, and the second offsets into [`LOCAL_ARGUMENTS`], whose address is added wherever one is loaded.
 pub fn for_cuda(ptx: &str, entries: &[Entry]) -> String {
-    let params = entries.iter().flat_map(|entry| entry.signature.params.iter().zip(&entry.params));
+    if suits_cuda(ptx) {
+        return without_comments(ptx);
+    }
+    let params = entries.iter().flat_map(|entry| entry.kernel.signature.params.iter().zip(&entry.params));
+    let has_constant_param = params.clone().any(|(param, _)| param.passing == Passing::Constant);
     let locals: Vec<String> = params
         .filter(|(param, _)| param.passing == Passing::Local)
         .map(|(_, slot)| format!("[{}]", slot.name))
@@ -77,15 +65,8 @@ pub fn for_cuda(ptx: &str, entries: &[Entry]) -> String {
         };
         adapted.push('\n');
     }
-    if has_constant_param(entries.iter().map(|entry| &entry.signature)) {
-        without_constant_bank(&adapted)
-    } else {
-        adapted
-    }
-}
-
-fn has_constant_param<'a>(kernels: impl IntoIterator<Item = &'a Signature>) -> bool {
-    kernels.into_iter().flat_map(|kernel| &kernel.params).any(|param| param.passing == Passing::Constant)
+    let with_vprintf = rename(&adapted, "printf", "vprintf");
+    if has_constant_param || with_vprintf != adapted { without_constant_bank(&with_vprintf) } else { adapted }
 }
 
 /// Moves all constant data to global memory, since one pointer may lead to an argument or to a table.
@@ -140,7 +121,7 @@ fn parse_entry(text: &str) -> Option<Entry> {
         std::array::from_fn(|_| sizes.next().and_then(|size| size.trim().parse().ok()).unwrap_or(1))
     });
     let name = name.split_whitespace().next()?.to_owned();
-    Some(Entry { signature: Signature { name, params, required_group }, params: slots })
+    Some(Entry { symbol: name.clone(), kernel: Signature { name, params, required_group }.into(), params: slots })
 }
 
 /// Parses `.param .u64 .ptr .global .align 4 name` or `.param .align 16 .b8 name[16]`.
@@ -180,7 +161,7 @@ mod tests {
     use kernlib_testkit::{stdout_of, tool};
 
     fn declarations(ptx: &str) -> Vec<String> {
-        entries(ptx).iter().map(|entry| entry.signature.to_string()).collect()
+        entries(ptx).iter().map(|entry| entry.kernel.signature.to_string()).collect()
     }
 
     #[test]
@@ -194,8 +175,27 @@ mod tests {
         assert_eq!(declarations(ptx), [first, "bare()"]);
         let first = &entries(ptx)[0];
         assert_eq!(first.params.iter().map(|slot| slot.size).collect::<Vec<_>>(), [8, 8, 4, 24, 8, 4]);
-        assert_eq!(first.signature.required_group, Some([8, 4, 1]));
-        assert!(first.signature.params[0].takes_array() && !first.signature.params[2].takes_array());
+        assert_eq!(first.kernel.signature.required_group, Some([8, 4, 1]));
+        assert!(first.kernel.signature.params[0].takes_array() && !first.kernel.signature.params[2].takes_array());
+    }
+
+    #[test]
+    #[ignore = "needs ../shared"]
+    fn ptx_of_the_shared_release_has_its_signature_and_is_valid_when_adapted_to_cuda() {
+        let read = |name| std::fs::read_to_string(kernlib_testkit::released(name)).unwrap();
+        let checks: serde_json::Value = serde_json::from_str(&read("check-kernels.json")).unwrap();
+        let folder = tempfile::tempdir().unwrap();
+        for (ptx, declaration) in [
+            (read("mandelbrot.ptx").as_str(), "mandelbrot(int limit, global int *steps)"),
+            (
+                checks["modules"][0]["ptx"].as_str().unwrap(),
+                "fast_exp_float(global float *a0, global float *a1, uint counts, uint first)",
+            ),
+        ] {
+            assert_eq!(declarations(ptx), [declaration]);
+            std::fs::write(folder.path().join("k.ptx"), for_cuda(ptx, &entries(ptx))).unwrap();
+            stdout_of(tool("ptxas").args(["-arch=sm_90", "k.ptx"]).current_dir(&folder));
+        }
     }
 
     #[test]
@@ -215,7 +215,7 @@ mod tests {
             let compiler = Compiler::with_libraries(Clang::at(clang).unwrap(), cuda_target(), None, []).unwrap();
             let ptx = compiler.ptx(&source).unwrap();
             assert_eq!(declarations(&ptx), ["k(constant float *c, local float *l, global int *a, ushort w, long2 v)"]);
-            assert_eq!(entries(&ptx)[0].signature.required_group, Some([4, 2, 1]));
+            assert_eq!(entries(&ptx)[0].kernel.signature.required_group, Some([4, 2, 1]));
 
             let adapted = for_cuda(&ptx, &entries(&ptx));
             assert!(

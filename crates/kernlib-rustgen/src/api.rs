@@ -86,7 +86,7 @@ impl Form<'_> {
     }
 
     fn implementation(&self, named: &NamedProfile, format: Format, items: &mut Items) -> Result<String, Error> {
-        let tree = self.function.definition(format).trace(named.profile, self.level);
+        let tree = self.function.definition(format).trace_with_exceptions(named.profile, self.level);
         let width = if format == Format::Double { Width::Wide } else { Width::Narrow };
         let body = body::write(&tree, &format!("{}_{}", self.name(), float(format)), width, items)
             .map_err(|op| Error::Unsupported { function: self.function.name(), op })?;

@@ -5,7 +5,8 @@
 //! produced it.
 
 use crate::items::Items;
-use kernlib_ir::{Inst, Node, Op, Region, Tree, Value, Values};
+use kernlib_ir::trace::Exception;
+use kernlib_ir::{Cast, Inst, Node, Op, Region, Tree, Value, Values};
 use rustc_hash::FxHashMap;
 use std::fmt;
 
@@ -16,6 +17,9 @@ const CHEAP_ARM: usize = 10;
 
 /// The same for a rare arm, where the question is well predicted.
 const CHEAP_RARE_ARM: usize = 1;
+
+/// A rare arm of this many nodes stays in its function, as a call would cost more than it does.
+const SHORT_RARE_ARM: usize = 40;
 
 /// The width of a register's lanes. It prints as the name of the register's type.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -237,6 +241,10 @@ impl<'a> Writer<'a> {
         let mut nodes = region.nodes.iter().peekable();
         while let Some(node) = nodes.next() {
             match node {
+                Node::Inst(inst) if Exception::of(inst.flags).is_some() => {
+                    let lanes = self.operand(inst.args[0]).within(active);
+                    self.line(format!("if {} {{ {}(); }}", lanes.any(), raiser(inst)));
+                }
                 Node::Inst(inst) => {
                     if let Some(Node::Inst(next)) = nodes.peek()
                         && let Some(row) = self.row(inst, next)
@@ -277,7 +285,7 @@ impl<'a> Writer<'a> {
     /// Runs `arm` if any of `lanes` needs it. What it yields means nothing in the other lanes.
     fn arm(&mut self, arm: &'a Region, lanes: &Expr) -> Result<Vec<Expr>, Op> {
         if is_cheap(arm, CHEAP_ARM) {
-            return self.region(arm, None);
+            return self.region(arm, Some(lanes));
         }
         let lanes = self.bind(lanes);
         let zero = |&value: &Value| Expr::new(self.shape(value), self.shape(value).constant(0));
@@ -289,11 +297,27 @@ impl<'a> Writer<'a> {
         Ok(variables)
     }
 
-    /// Replaces `lanes` of `common` by what `arm` yields, in a cold function that runs only if there are any.
+    /// Replaces `lanes` of `common` by what `arm` yields, in cold code that runs only if there are any.
     fn rare_arm(&mut self, arm: &'a Region, lanes: &Expr, common: &[Expr]) -> Result<Vec<Expr>, Op> {
+        let lanes = self.bind(lanes);
+        let variables = self.mutable(common);
+        self.line(format!("if {} {{", lanes.any()));
+        let rare = if is_short(arm) {
+            self.line("cold();");
+            self.region(arm, Some(&lanes))?
+        } else {
+            self.outline(arm, &lanes)?
+        };
+        let merged: Vec<Expr> = rare.iter().zip(&variables).map(|(x, y)| lanes.select(x, y)).collect();
+        self.assign(&variables, &merged);
+        self.line("}");
+        Ok(variables)
+    }
+
+    /// Calls `arm` as a cold function of its own.
+    fn outline(&mut self, arm: &'a Region, lanes: &Expr) -> Result<Vec<Expr>, Op> {
         let caller = std::mem::take(&mut self.scope);
-        let own_lanes = Expr::new(lanes.shape, "lanes".into());
-        let yields = self.region(arm, Some(&own_lanes))?;
+        let yields = self.region(arm, Some(&Expr::new(lanes.shape, "lanes".into())))?;
         let Scope { captured, text, .. } = std::mem::replace(&mut self.scope, caller);
         let rest = format!(
             "{} {{\nisa.outlined(#[inline(always)] move || {{\n{text}{}\n}})\n}}",
@@ -303,15 +327,9 @@ impl<'a> Writer<'a> {
         let function = self.items.intern("#[cold]\n#[inline(always)]\nfn", &format!("{}_rare", self.stem), rest);
 
         let args: String = captured.iter().map(|&(value, _)| format!(", {}", self.operand(value).text)).collect();
-        let lanes = self.bind(lanes);
-        let variables = self.mutable(common);
         let rare: Vec<Expr> = yields.iter().map(|value| self.variable(value.shape)).collect();
-        self.line(format!("if {} {{", lanes.any()));
         self.line(format!("let {} = {function}::<N, W, Free>(isa, {}{args});", tuple(texts(&rare)), lanes.text));
-        let merged: Vec<Expr> = rare.iter().zip(&variables).map(|(x, y)| lanes.select(x, y)).collect();
-        self.assign(&variables, &merged);
-        self.line("}");
-        Ok(variables)
+        Ok(rare)
     }
 
     /// Loops until no active lane passes the test. A lane that has failed it keeps its state, so it fails again.
@@ -335,6 +353,22 @@ impl<'a> Writer<'a> {
         self.line("}");
         Ok(())
     }
+}
+
+/// The function that raises the exception of `inst`.
+fn raiser(inst: &Inst) -> &'static str {
+    match Exception::of(inst.flags) {
+        Some(Exception::DivideByZero) => "exceptions::divide_by_zero",
+        Some(Exception::Overflow) => "exceptions::overflow",
+        _ => "exceptions::invalid",
+    }
+}
+
+/// Whether `region` is short, and has no branch but to what is rarer still.
+fn is_short(region: &Region) -> bool {
+    let is_work = |node: &&Node| !matches!(node, Node::Inst(inst) if inst.op == Op::Cast(Cast::Bits));
+    let is_light = |node: &Node| matches!(node, Node::Inst(_) | Node::If { rare: true, .. });
+    region.nodes.iter().filter(is_work).count() <= SHORT_RARE_ARM && region.nodes.iter().all(is_light)
 }
 
 /// Whether `region` is a straight line of at most `limit` instructions.

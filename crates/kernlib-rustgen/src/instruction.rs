@@ -18,6 +18,7 @@ impl Writer<'_> {
             Op::Estimate(Estimate::Reciprocal) => Some(self.call("reciprocal_estimate", args)),
             Op::Estimate(Estimate::ReciprocalSqrt) => Some(self.call("reciprocal_sqrt_estimate", args)),
             Op::Compare(comparison) => Some(self.compare(comparison, args[0], args[1])),
+            Op::Cast(Cast::Bits) if inst.flags.contains(Flags::FREEZE) => Some(self.call("hidden", args)),
             Op::Cast(cast) => self.cast(cast, args[0], inst.results[0], in_range),
             Op::Select => Some(self.select(args[0], args[1], args[2])),
             Op::Lookup(ref table) => Some(self.lookup(table, args[0], inst.results[0])),
@@ -49,8 +50,8 @@ impl Writer<'_> {
             Shl => return Some(self.shift("shl", x, y, in_range)),
             SShr => return Some(self.shift("sshr", x, y, in_range)),
             UShr => return Some(self.shift("ushr", x, y, in_range)),
-            FMin => return Some(self.symmetric_clamp(x, y).unwrap_or_else(|| self.extreme("fmin", x, y))),
-            FMax => return Some(self.extreme("fmax", x, y)),
+            FMin => return Some(self.symmetric_clamp(x, y).unwrap_or_else(|| self.extreme("lesser", x, y))),
+            FMax => return Some(self.extreme("greater", x, y)),
             Xor if self.bits(x) == 1 && self.values.bits(y) == Some(1) => return Some(self.operand(x).not()),
             FRem => return None,
             Add => "add",
@@ -90,12 +91,13 @@ impl Writer<'_> {
         Expr::new(shape, text)
     }
 
-    /// The minimum or maximum. With a constant that is no NaN it is one instruction.
+    /// The minimum or maximum, which passes over a NaN. A constant that is none needs no test.
     fn extreme(&mut self, name: &str, x: Value, y: Value) -> Expr {
+        let name = format!("quiet_{name}");
         let is_number = |value| self.float_constant(value).is_some_and(|number| !number.is_nan());
         match [[x, y], [y, x]].into_iter().find(|&[_, second]| is_number(second)) {
-            Some(args) => self.call(&format!("{name}_number"), &args),
-            None => self.call(name, &[x, y]),
+            Some(args) => self.call(&name, &args),
+            None => self.test("feq", y, y).select(&self.call(&name, &[x, y]), &self.operand(x)),
         }
     }
 
@@ -106,7 +108,7 @@ impl Writer<'_> {
         (high > 0.0 && low == -high).then(|| self.call("limit_magnitude", &[x, limit]))
     }
 
-    /// A choice between the operands of the `<` or `>` that decides it is one instruction.
+    /// A choice between the operands of the `<` or `>` that decides it may be one instruction.
     fn select(&mut self, condition: Value, x: Value, y: Value) -> Expr {
         let same = |a: Value, b: Value| a == b || self.values.bits(a).is_some() && self.values.0[a] == self.values.0[b];
         let less = self.definitions.get(&condition).and_then(|inst| match inst.op {
@@ -115,8 +117,8 @@ impl Writer<'_> {
             _ => None,
         });
         match less {
-            Some((low, high)) if same(low, x) && same(high, y) => self.call("lesser", &[x, y]),
-            Some((low, high)) if same(high, x) && same(low, y) => self.call("greater", &[x, y]),
+            Some((low, high)) if same(low, x) && same(high, y) => self.call("quiet_lesser", &[x, y]),
+            Some((low, high)) if same(high, x) && same(low, y) => self.call("quiet_greater", &[x, y]),
             _ => self.operand(condition).select(&self.operand(x), &self.operand(y)),
         }
     }
@@ -146,7 +148,7 @@ impl Writer<'_> {
             return self.compare_floats(!relations, x, y).not();
         }
         let equal = relations.contains(Relations::EQUAL);
-        let name = if equal { "fle" } else { "flt" };
+        let name = if equal { "quiet_fle" } else { "quiet_flt" };
         match (relations.contains(Relations::LESS), relations.contains(Relations::GREATER)) {
             (true, false) => self.test(name, x, y),
             (false, true) => self.test(name, y, x),
@@ -155,7 +157,7 @@ impl Writer<'_> {
                 Expr::new(shape, format!("{shape}::or({less}, {})", greater.text))
             }
             (false, false) if equal => self.test("feq", x, y),
-            (false, false) => self.test("flt", x, x),
+            (false, false) => self.test("quiet_flt", x, x),
         }
     }
 

@@ -13,54 +13,9 @@ mod instruction;
 mod items;
 
 pub use function::{Entry, Function, Slot, entries, functions};
+pub use kernlib_ir::{NamedProfile, PROFILES};
 
-use kernlib_ir::{Estimates, Op, Profile, interpret};
-
-/// The arithmetic of some instruction sets.
-#[derive(Clone, Copy, Debug)]
-pub struct NamedProfile {
-    /// The type that holds the functions traced for it.
-    pub name: &'static str,
-    /// The names of the instruction sets.
-    pub instruction_sets: &'static [&'static str],
-    /// Where it is needed, as Rust's `target_arch`; `None` is everywhere.
-    pub architecture: Option<&'static str>,
-    /// What the instruction sets can do.
-    pub profile: Profile,
-}
-
-/// The profiles of AVX-512, AVX2 and NEON, and the one that SSE4.2 shares with the portable fallback.
-pub const PROFILES: [NamedProfile; 4] = [
-    NamedProfile {
-        name: "ForAvx512",
-        instruction_sets: &["avx512"],
-        architecture: Some("x86_64"),
-        profile: Profile {
-            estimates: Estimates::Medium,
-            exponent_instructions: true,
-            cheap_table_bytes: 128,
-            ..Profile::IEEE
-        },
-    },
-    NamedProfile {
-        name: "ForAvx2",
-        instruction_sets: &["avx2"],
-        architecture: Some("x86_64"),
-        profile: Profile { estimates: Estimates::Coarse, cheap_table_bytes: 32, ..Profile::IEEE },
-    },
-    NamedProfile {
-        name: "ForNeon",
-        instruction_sets: &["neon"],
-        architecture: Some("aarch64"),
-        profile: Profile::IEEE,
-    },
-    NamedProfile {
-        name: "ForUnfused",
-        instruction_sets: &["sse4.2", "portable"],
-        architecture: None,
-        profile: Profile { fma: false, ..Profile::IEEE },
-    },
-];
+use kernlib_ir::{Op, interpret};
 
 /// Why there is no source.
 #[derive(Debug, thiserror::Error)]

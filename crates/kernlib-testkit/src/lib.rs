@@ -1,5 +1,6 @@
 //! Finds what `cargo xtask setup` installs. A test that lacks a program fails here, with the way to get it.
 
+pub mod clspv;
 pub mod rusticl;
 
 use std::env;
@@ -14,11 +15,15 @@ pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("this crate is in crates/")
 }
 
+/// A file that the last release wrote or that lists what it offered. It lies beside the checkout, so a test that reads
+/// it is `#[ignore]`d and has `shared` in its name.
+pub fn released(name: &str) -> PathBuf {
+    root().join("../shared/release-e01a2fa").join(name)
+}
+
 /// Holds a folder for each package that is not installed system-wide, and `bin` with links to their programs.
 pub fn tools_folder() -> PathBuf {
-    let cache = env::var_os("XDG_CACHE_HOME").filter(|cache| !cache.is_empty()).map(PathBuf::from);
-    let cache = cache.or_else(|| Some(env::home_dir()?.join(".cache")));
-    cache.unwrap_or_else(|| root().join("target")).join("kernlib/tools")
+    kernlib_host::cache_folder().unwrap_or_else(|| root().join("target")).join("tools")
 }
 
 /// The program called `name`, among the installed tools or else on the `PATH`.

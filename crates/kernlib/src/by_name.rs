@@ -4,8 +4,8 @@
 //! does that once.
 
 use crate::element::Held;
-use crate::kernel::{Kernel, Pass, run};
-use crate::slices::{Column, common_length};
+use crate::kernel::{Kernel, Pass, run_on};
+use crate::slices::common_length;
 use crate::{Float, InstructionSet, LengthMismatch};
 use core::{error, fmt};
 
@@ -22,7 +22,7 @@ pub struct Function {
     pub float_bits: u32,
     inputs: &'static [usize],
     outputs: &'static [usize],
-    pass: fn(InstructionSet, &Pass),
+    pass: Pass,
 }
 
 /// The buffers do not suit a [`Function`].
@@ -83,15 +83,10 @@ impl Function {
     /// # Safety
     /// The pointers must start with one for each argument and result, valid for `len` of its elements. An output may
     /// equal an input of the same element size, but must not overlap another buffer in any other way.
+    #[inline(always)]
     pub unsafe fn call_raw(&self, set: InstructionSet, inputs: &[*const u8], outputs: &[*mut u8], len: usize) {
-        let (mut from, mut to) = ([Column::NONE; 3], [Column::NONE; 2]);
-        for ((column, &size), first) in from.iter_mut().zip(self.inputs).zip(inputs) {
-            *column = Column { first: first.cast_mut(), size };
-        }
-        for ((column, &size), &first) in to.iter_mut().zip(self.outputs).zip(outputs) {
-            *column = Column { first, size };
-        }
+        let inputs = inputs.iter().map(|first| first.cast_mut()).take(self.inputs.len());
         // SAFETY: the caller vouches for the buffers.
-        unsafe { run(self.pass, set, &from, &to, len) }
+        unsafe { run_on(self.pass, set, inputs.chain(outputs.iter().copied()), len) }
     }
 }

@@ -1,23 +1,5 @@
 //! Compiles a function once for each instruction set, and chooses among the copies at run time.
 
-/// Calls a macro with its arguments and then the one list of instruction sets, best first: for each, its type, where it
-/// is compiled, and the target features that it turns on.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! with_instruction_sets {
-    ($($callback:ident)::+! { $($args:tt)* }) => {
-        $($callback)::+! {
-            $($args)*
-            Avx512 [target_arch = "x86_64"]
-                ["avx512f" "avx512bw" "avx512cd" "avx512dq" "avx512vl" "bmi1" "bmi2" "f16c" "fma" "lzcnt" "popcnt"]
-            Avx2 [target_arch = "x86_64"] ["avx2" "bmi1" "bmi2" "f16c" "fma" "lzcnt" "popcnt"]
-            Sse42 [target_arch = "x86_64"] ["sse4.2" "popcnt"]
-            Neon [target_arch = "aarch64"] ["neon"]
-            Portable [all()] []
-        }
-    };
-}
-
 /// Holds functions that use [`Vector`](crate::Vector)s, and sees to it that they are compiled with the instructions of
 /// those vectors. It needs neither `unsafe` nor `RUSTFLAGS`.
 ///

@@ -2,17 +2,18 @@
 
 use crate::math::{self, Math};
 use crate::pace::{Free, Frugal, InStep, Pace};
-use crate::register::{self, Narrow, Pair};
+use crate::register::{self, Lower, Narrow, Pair, Register};
 use crate::{Element, LengthMismatch, Vector};
 use core::fmt::{self, Debug};
 use core::mem::MaybeUninit;
+use kernlib_host::{Instructions, with_instruction_sets};
 
 /// An instruction set. A value of such a type has no size, and proves that this processor has the instructions.
 ///
 /// Get one as the first parameter of a `dispatch fn` in [`simd!`](crate::simd).
 pub trait Isa: Backend + Copy + Debug + Send + Sync + 'static {
     /// The lanes of a [`Vector`], whatever its element type: as many as a register has of `f32`.
-    const LANES: usize = size_of::<Self::Narrow>() / size_of::<f32>();
+    const LANES: usize = <Self::Narrow as Register>::LANES;
 
     /// The vector with `value` in every lane.
     #[inline(always)]
@@ -80,11 +81,30 @@ pub struct Twice<S>(S);
 #[derive(Clone, Copy, Debug)]
 pub struct Called<S>(pub S);
 
-macro_rules! wrappers {
-    ($($wrapper:ident: $narrow:ty, $pace:ty;)+) => {$(
-        impl<S: Isa> Isa for $wrapper<S> {}
+/// The instruction set `S` with half its lanes, so that a vector of `f64` is one register; see [`Halve`].
+#[derive(Clone, Copy, Debug)]
+pub struct Halved<S>(S);
 
-        impl<S: Isa> Backend for $wrapper<S> {
+/// An instruction set that can compute one register of `f64`.
+pub trait Halve: Isa {
+    /// Its register of as many 32-bit lanes.
+    type Half: Narrow<Isa = Self::Base, Lane = u32>;
+
+    /// The same instructions on that many lanes.
+    ///
+    /// # Safety
+    /// [`Isa::twice`] must not be called on the result, whose registers are larger than their lanes.
+    #[inline(always)]
+    unsafe fn halve(self) -> Halved<Self> {
+        Halved(self)
+    }
+}
+
+macro_rules! wrappers {
+    ($($wrapper:ident<$bound:ident>: $narrow:ty, $pace:ty;)+) => {$(
+        impl<S: $bound> Isa for $wrapper<S> {}
+
+        impl<S: $bound> Backend for $wrapper<S> {
             type Base = S::Base;
             type Narrow = $narrow;
             type Math = S::Math;
@@ -116,24 +136,14 @@ macro_rules! wrappers {
 }
 
 wrappers! {
-    Twice: Pair<S::Narrow>, InStep;
-    Called: S::Narrow, Frugal;
-}
-
-#[cfg(all(feature = "std", target_arch = "x86_64"))]
-use std::arch::is_x86_feature_detected as has_feature;
-
-#[cfg(not(all(feature = "std", target_arch = "x86_64")))]
-#[allow(unused_macros, reason = "most architectures have only the portable fallback")]
-macro_rules! has_feature {
-    ($feature:tt) => {
-        cfg!(target_feature = $feature)
-    };
+    Twice<Isa>: Pair<S::Narrow>, InStep;
+    Called<Isa>: S::Narrow, Frugal;
+    Halved<Halve>: S::Half, S::Pace;
 }
 
 macro_rules! instruction_sets {
     (
-        { $($(#[$doc:meta])* $name:literal: $narrow:ty, $math:ty;)+ }
+        { $($(#[$doc:meta])* $narrow:ty, $half:ty, $math:ty;)+ }
         $($set:ident [$where:meta] [$($feature:tt)*])+
     ) => {
         /// An instruction set that this processor has, as chosen at run time.
@@ -152,7 +162,7 @@ macro_rules! instruction_sets {
             /// The name in lower case, such as `avx2`.
             pub fn name(self) -> &'static str {
                 match self {
-                    $(#[cfg($where)] Self::$set(_) => $name,)+
+                    $(#[cfg($where)] Self::$set(_) => Instructions::$set.name(),)+
                 }
             }
 
@@ -176,7 +186,7 @@ macro_rules! instruction_sets {
                 /// The proof that this processor has the instructions, if it does.
                 #[inline]
                 pub fn detect() -> Option<Self> {
-                    (true $(&& has_feature!($feature))*).then_some(Self(()))
+                    Instructions::$set.is_available().then_some(Self(()))
                 }
 
                 /// The proof, without asking the processor.
@@ -191,6 +201,19 @@ macro_rules! instruction_sets {
 
             #[cfg($where)]
             impl Isa for $set {}
+
+            #[cfg($where)]
+            impl From<$set> for InstructionSet {
+                #[inline]
+                fn from(set: $set) -> Self {
+                    Self::$set(set)
+                }
+            }
+
+            #[cfg($where)]
+            impl Halve for $set {
+                type Half = $half;
+            }
 
             #[cfg($where)]
             #[allow(unused_unsafe, reason = "the portable fallback has no target features")]
@@ -244,15 +267,15 @@ macro_rules! instruction_sets {
 
 with_instruction_sets!(instruction_sets! {{
     /// AVX-512 as in x86-64-v4 (F, BW, CD, DQ and VL): 16 lanes.
-    "avx512": register::avx512::Zmm32, math::ForAvx512;
+    register::avx512::Zmm32, Lower<register::avx512::Zmm32>, math::ForAvx512;
     /// AVX2 with FMA, as in x86-64-v3: 8 lanes.
-    "avx2": register::avx2::Ymm32, math::ForAvx2;
+    register::avx2::Ymm32, Lower<register::avx2::Ymm32>, math::ForAvx2;
     /// SSE4.2, as in x86-64-v2: 4 lanes, and no fused multiply-add.
-    "sse4.2": register::sse42::Xmm32, math::ForUnfused;
+    register::sse42::Xmm32, Lower<register::sse42::Xmm32>, math::ForUnfused;
     /// AArch64's NEON: 4 lanes.
-    "neon": register::neon::Quad32, math::ForNeon;
+    register::neon::Quad32, Lower<register::neon::Quad32>, math::ForNeon;
     /// Plain Rust for any processor: 1 lane, and no fused multiply-add.
-    "portable": u32, math::ForUnfused;
+    u32, u32, math::ForUnfused;
 }});
 
 impl Portable {
@@ -267,14 +290,11 @@ impl InstructionSet {
     pub fn best() -> Self {
         #[cfg(feature = "std")]
         {
-            static BEST: std::sync::LazyLock<InstructionSet> = std::sync::LazyLock::new(|| {
-                let named = std::env::var("KERNLIB_ISA").ok().and_then(|name| InstructionSet::named(&name));
-                named.unwrap_or_else(InstructionSet::first)
-            });
+            static BEST: std::sync::LazyLock<InstructionSet> = std::sync::LazyLock::new(InstructionSet::chosen);
             *BEST
         }
         #[cfg(not(feature = "std"))]
-        Self::first()
+        Self::chosen()
     }
 
     /// The one of that [name](Self::name), if it is [available](Self::available).
@@ -283,8 +303,8 @@ impl InstructionSet {
     }
 
     #[inline]
-    fn first() -> Self {
-        Self::available().next().unwrap_or(Self::Portable(Portable::NEW))
+    fn chosen() -> Self {
+        Self::named(Instructions::best().name()).unwrap_or(Self::Portable(Portable::NEW))
     }
 }
 

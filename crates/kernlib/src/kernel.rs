@@ -1,21 +1,21 @@
-//! The loop that runs a math function over slices.
+//! The loops that run a math function over slices.
 //!
-//! It is compiled once per function, level, type and instruction set, and serves every caller: in place or not, from
+//! They are compiled once per function, level, type and instruction set, and serve every caller: in place or not, from
 //! Rust, from C or by name.
 
-use crate::slices::{Column, in_passes};
-use crate::{Float, InstructionSet, Isa};
+#![allow(improper_ctypes_definitions, reason = "only Rust calls a pass")]
+
+use crate::isa::{Called, Halve};
+use crate::slices::{Buffer, Column};
+use crate::{Float, InstructionSet, Isa, Portable};
+use core::{array, ptr};
 
 pub type Inputs = [Column; 3];
 pub type Outputs = [Column; 2];
 
-/// Columns that hold `count` elements of the types of the kernel that is given them. `count` is a multiple of the lanes
-/// of a step.
-pub struct Pass {
-    from: Inputs,
-    to: Outputs,
-    count: usize,
-}
+/// Runs a kernel over so many elements. The pointers are to its inputs and then its outputs, of which none has more than
+/// four. Apart, they stay in registers, and as an `extern "C"` function cannot unwind, a call of it can be a jump.
+pub type Pass = unsafe extern "C" fn(usize, *mut u8, *mut u8, *mut u8, *mut u8, InstructionSet);
 
 /// A math function at one level.
 pub trait Kernel<T: Float>: Sized {
@@ -32,33 +32,108 @@ pub trait Kernel<T: Float>: Sized {
     /// The columns must hold a whole vector of this kernel's types there.
     unsafe fn step<S: Isa>(isa: S, from: Inputs, to: Outputs, index: usize);
 
-    // Never inlined, so that the crates of one program share a single copy.
+    /// Its [`Pass`]. Never inlined, so that the crates of one program share a single copy.
+    ///
+    /// # Safety
+    /// As for [`run`].
     #[inline(never)]
-    fn pass(set: InstructionSet, pass: &Pass) {
-        steps::<T, Self>(set, pass);
+    unsafe extern "C" fn pass(len: usize, a: *mut u8, b: *mut u8, c: *mut u8, d: *mut u8, set: InstructionSet) {
+        // Setting up a loop would cost a short slice more than its arithmetic.
+        if (1..set.lanes() * size_of::<f32>() / size_of::<T>()).contains(&len) {
+            part_of_a_register::<T, Self>(set, len, a, b, c, d);
+        } else {
+            whole_registers::<T, Self>(set, len, a, b, c, d);
+        }
     }
 }
 
+// The pointers that these functions take are those of a `Pass`.
 simd! {
-    dispatch fn steps<S: Isa, T: Float, K: Kernel<T>>(isa: S, pass: &Pass) {
+    #[inline(always)]
+    dispatch fn whole_registers<S: Isa, T: Float, K: Kernel<T>>(
+        isa: S, len: usize, a: *mut u8, b: *mut u8, c: *mut u8, d: *mut u8,
+    ) {
+        let firsts = [a, b, c, d];
         // Four registers at a time hide most of the latency. SSE4.2 and the fallback are spared the compile time.
-        if const { S::LANES < 8 } {
-            steps_of::<_, T, K>(isa, pass);
+        let done = if const { S::LANES == 1 } {
+            one_by_one::<T, K>(len, a, b, c, d);
+            len
+        } else if const { S::LANES < 8 } {
+            whole_steps::<_, T, K>(isa, 0, len, firsts)
         } else if const { K::WORKS_IN_DOUBLE } {
-            steps_of::<_, T, K>(isa.twice(), pass);
+            whole_steps::<_, T, K>(isa.twice(), 0, len, firsts)
         } else {
-            steps_of::<_, T, K>(isa.twice().twice(), pass);
+            whole_steps::<_, T, K>(isa.twice().twice(), 0, len, firsts)
+        };
+        let done = if const { is_halved::<S, T>() } {
+            // SAFETY: no math function doubles the lanes.
+            whole_steps::<_, T, K>(Called(unsafe { isa.halve() }), done, len, firsts)
+        } else if const { S::LANES >= 8 } {
+            whole_steps::<_, T, K>(Called(isa), done, len, firsts)
+        } else {
+            done
+        };
+        if done < len {
+            let sizes = || K::INPUTS.iter().chain(K::OUTPUTS);
+            let [a, b, c, d] = array::from_fn(|at| firsts[at].wrapping_add(sizes().nth(at).map_or(0, |size| done * size)));
+            part_of_a_register::<T, K>(isa.into(), len - done, a, b, c, d);
         }
     }
 
-    fn steps_of<S: Isa, T: Float, K: Kernel<T>>(isa: S, &Pass { from, to, count }: &Pass) {
-        let mut index = 0;
-        while index < count {
-            // SAFETY: a `Pass` holds whole steps of this kernel's types.
+    #[inline(always)]
+    dispatch fn part_of_a_register<S: Isa, T: Float, K: Kernel<T>>(
+        isa: S, len: usize, a: *mut u8, b: *mut u8, c: *mut u8, d: *mut u8,
+    ) {
+        if const { is_halved::<S, T>() } {
+            // SAFETY: no math function doubles the lanes.
+            padded_step::<_, T, K>(Called(unsafe { isa.halve() }), len, [a, b, c, d]);
+        } else if const { S::LANES > 1 } {
+            padded_step::<_, T, K>(Called(isa), len, [a, b, c, d]);
+        }
+    }
+
+    /// Whether single steps take half a vector of `T`, which is a whole register.
+    const fn is_halved<S: Isa, T>() -> bool {
+        size_of::<T>() == size_of::<f64>() && S::LANES >= 8
+    }
+
+    /// Goes on from `index` for as long as a vector fits, and gives where that ends.
+    fn whole_steps<S: Isa, T: Float, K: Kernel<T>>(isa: S, mut index: usize, len: usize, firsts: [*mut u8; 4]) -> usize {
+        let ((from, to), end) = (columns::<T, K>(firsts), len - len % S::LANES);
+        while index < end {
+            // SAFETY: the columns hold `len` elements of this kernel's types.
             unsafe { K::step(isa, from, to, index) };
             index += S::LANES;
         }
+        end
     }
+
+    /// For a `len` from 1 to less than the lanes.
+    fn padded_step<S: Isa, T: Float, K: Kernel<T>>(isa: S, len: usize, firsts: [*mut u8; 4]) {
+        let ([x, y, z], [first, second]) = columns::<T, K>(firsts);
+        let [a, b, c, d, e] = &mut [Buffer::NEW; 5];
+        // SAFETY: the columns hold `len` elements of this kernel's types, and a buffer holds a vector.
+        unsafe {
+            let results = [first.in_buffer(d), second.in_buffer(e)];
+            K::step(isa, [x.pad(isa, len, a), y.pad(isa, len, b), z.pad(isa, len, c)], results, 0);
+            first.copy_few::<S>(results[0], len);
+            second.copy_few::<S>(results[1], len);
+        }
+    }
+
+    fn columns<T: Float, K: Kernel<T>>(firsts: [*mut u8; 4]) -> (Inputs, Outputs) {
+        let column = |sizes: &[usize], index: usize, before: usize| match sizes.get(index) {
+            Some(&size) => Column { first: firsts[before + index], size },
+            None => Column::NONE,
+        };
+        (array::from_fn(|index| column(K::INPUTS, index, 0)), array::from_fn(|index| column(K::OUTPUTS, index, K::INPUTS.len())))
+    }
+}
+
+/// Having no target features, this would be inlined where the instruction set is chosen, and slow that down for all.
+#[inline(never)]
+fn one_by_one<T: Float, K: Kernel<T>>(len: usize, a: *mut u8, b: *mut u8, c: *mut u8, d: *mut u8) {
+    whole_steps::<_, T, K>(Portable::NEW, 0, len, [a, b, c, d]);
 }
 
 /// Runs a kernel's `pass` over `len` elements.
@@ -66,22 +141,16 @@ simd! {
 /// # Safety
 /// There must be a column of `len` elements for each input and output of that kernel, of its type. An output may be an
 /// input too, but must not overlap another column in any other way.
-pub unsafe fn run(
-    pass: fn(InstructionSet, &Pass),
-    set: InstructionSet,
-    inputs: &[Column],
-    outputs: &[Column],
-    len: usize,
-) {
-    fn padded<const N: usize>(columns: &[Column]) -> [Column; N] {
-        core::array::from_fn(|index| columns.get(index).copied().unwrap_or(Column::NONE))
-    }
-    // Enough for the longest step on these types.
-    let lanes = set.lanes() * if inputs[0].size == size_of::<f64>() { 2 } else { 4 };
-    // SAFETY: the caller vouches for the columns, and a kernel writes all its outputs.
-    unsafe {
-        in_passes(padded(inputs), padded(outputs), len, lanes, |from, to, count| {
-            pass(set, &Pass { from, to, count });
-        });
-    }
+#[inline(always)]
+pub unsafe fn run(pass: Pass, set: InstructionSet, inputs: &[Column], outputs: &[Column], len: usize) {
+    // SAFETY: the caller vouches for the columns.
+    unsafe { run_on(pass, set, inputs.iter().chain(outputs).map(|column| column.first), len) }
+}
+
+/// [`run`], given the first element of each input and then of each output.
+#[inline(always)]
+pub unsafe fn run_on(pass: Pass, set: InstructionSet, mut firsts: impl Iterator<Item = *mut u8>, len: usize) {
+    let [a, b, c, d] = array::from_fn(|_| firsts.next().unwrap_or(ptr::null_mut()));
+    // SAFETY: the caller vouches for the columns.
+    unsafe { pass(len, a, b, c, d, set) }
 }

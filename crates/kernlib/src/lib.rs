@@ -41,6 +41,7 @@ mod dispatch;
 pub mod by_name;
 mod cast;
 mod element;
+mod exceptions;
 mod half;
 mod isa;
 mod kernel;
@@ -57,13 +58,15 @@ mod vector;
 
 pub use element::{Element, Float, Integer};
 pub use half::F16;
-#[doc(hidden)]
-pub use isa::Called;
 #[cfg(target_arch = "aarch64")]
 pub use isa::Neon;
 #[cfg(target_arch = "x86_64")]
 pub use isa::{Avx2, Avx512, Sse42};
+#[doc(hidden)]
+pub use isa::{Called, Halve, Halved};
 pub use isa::{InstructionSet, Isa, Portable, Twice};
+#[doc(hidden)]
+pub use kernlib_host::with_instruction_sets;
 pub use mask::Mask;
 pub use math::HalfMath;
 pub use precise::*;

@@ -9,6 +9,11 @@ use crate::kernel::{Inputs, Kernel, Outputs, run};
 use crate::pace::{Free, Pace};
 use crate::register::{Bitwise, Narrow, Register};
 use crate::slices::{Column, common_length};
-use crate::{Element, F16, Float, InstructionSet, Isa, LengthMismatch, Operand, Vector};
+use crate::{Element, F16, Float, InstructionSet, Isa, LengthMismatch, Operand, Vector, exceptions};
+
+/// Tells the compiler that the branch which calls it is seldom taken.
+#[cold]
+#[inline(always)]
+fn cold() {}
 
 include!(concat!(env!("OUT_DIR"), "/math.rs"));

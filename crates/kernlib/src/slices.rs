@@ -3,7 +3,9 @@
 //! The last few elements go through the same loop as the others, by way of buffers. So a formula is compiled once, an
 //! element's result cannot depend on its place, and nothing outside the slices is touched.
 
-use crate::{Element, Isa, Vector};
+use crate::element::{Lane, RegisterOf};
+use crate::register::{Moves, Register};
+use crate::{Element, Integer, Isa, Vector};
 use core::mem::MaybeUninit;
 use core::{array, error, fmt, ptr};
 
@@ -67,79 +69,87 @@ impl Column {
         unsafe { vector.write(self.first.cast::<T>().add(index)) }
     }
 
-    /// Copies the elements from `start` up to `end` into `buffer`, and repeats the last until there are `lanes`.
+    /// The column from `index` on.
+    #[inline(always)]
+    pub fn skip(self, index: usize) -> Self {
+        Self { first: self.first.wrapping_add(index * self.size), ..self }
+    }
+
+    /// A column of the same type in `buffer`.
+    #[inline(always)]
+    pub fn in_buffer(self, buffer: &mut Buffer) -> Self {
+        Self { first: buffer.0.as_mut_ptr().cast(), ..self }
+    }
+
+    /// A vector in `buffer` of the first `count` elements, whose spare lanes repeat the last of them. It is written
+    /// whole, as reading a vector of several recent writes would stall.
     ///
     /// # Safety
-    /// Those elements must be readable, and number from 1 to `lanes`, which is at most [`MAX_LANES`].
-    unsafe fn pad(self, start: usize, end: usize, buffer: *mut u8, lanes: usize) {
-        unsafe fn repeat<T: Copy>(buffer: *mut u8, filled: usize, lanes: usize) {
-            let buffer = buffer.cast::<T>();
-            // SAFETY: the buffer is aligned, has room for `lanes` elements, and holds `filled` of them.
-            unsafe {
-                let last = buffer.add(filled - 1).read();
-                (filled..lanes).for_each(|lane| buffer.add(lane).write(last));
+    /// Those elements must be readable, and number from 1 to the lanes.
+    #[inline(always)]
+    pub unsafe fn pad<S: Isa>(self, isa: S, count: usize, buffer: &mut Buffer) -> Self {
+        let padded = self.in_buffer(buffer);
+        // SAFETY: the caller vouches for the elements, and a buffer holds any vector.
+        unsafe {
+            match self.size {
+                0 => {}
+                1 => padded.write(0, self.read_few::<u8, S>(isa, count)),
+                2 => padded.write(0, self.read_few::<u16, S>(isa, count)),
+                4 => padded.write(0, self.read_few::<u32, S>(isa, count)),
+                _ => padded.write(0, self.read_few::<u64, S>(isa, count)),
             }
         }
-        let repeat = match self.size {
-            0 => return,
-            1 => repeat::<u8>,
-            2 => repeat::<u16>,
-            4 => repeat::<u32>,
-            _ => repeat::<u64>,
-        };
-        // SAFETY: the caller vouches for the elements, and they fit the buffer.
+        padded
+    }
+
+    #[inline(always)]
+    unsafe fn read_few<U: Integer, S: Isa>(self, isa: S, count: usize) -> Vector<U, S> {
+        let first = self.first.cast::<U>();
+        // SAFETY: the caller vouches for `count` elements, and no others are touched.
         unsafe {
-            buffer.copy_from_nonoverlapping(self.first.add(start * self.size), (end - start) * self.size);
-            repeat(buffer, end - start, lanes);
+            let last = Vector::splat(isa, first.add(count - 1).read_unaligned());
+            if count == 1 {
+                return last;
+            }
+            let lanes = RegisterOf::<U, S>::from_fn(isa.base(), |lane| Lane::truncated(lane as u64));
+            let mask = Register::slt(lanes, lanes.constant(count as u64));
+            Vector { isa, register: Register::select(mask, Moves::read_masked(isa.base(), mask, first), last.register) }
         }
+    }
+
+    /// Takes the first `count` elements of `source`, in two pieces of a fixed size that may overlap. That is quicker than
+    /// a call of `memcpy`, and on AMD than a masked store.
+    ///
+    /// # Safety
+    /// Both must hold as many, from 1 to less than the lanes of `S`, and must not overlap.
+    #[inline(always)]
+    pub unsafe fn copy_few<S: Isa>(self, source: Self, count: usize) {
+        let bytes = count * self.size;
+        macro_rules! in_pieces_of {
+            ($($piece:literal)+) => {$(
+                if (self.size..S::LANES * self.size).contains(&$piece) && bytes < 2 * $piece {
+                    // SAFETY: no smaller piece has covered the bytes, so they hold one of this size.
+                    return unsafe {
+                        self.first.copy_from_nonoverlapping(source.first, $piece);
+                        if $piece == self.size {
+                            return;
+                        }
+                        self.first.add(bytes - $piece).copy_from_nonoverlapping(source.first.add(bytes - $piece), $piece);
+                    };
+                }
+            )+};
+        }
+        in_pieces_of!(1 2 4 8 16 32 64 128 256);
     }
 }
 
+/// Room for any vector.
 #[derive(Clone, Copy)]
 #[repr(align(64))]
-struct Buffer(#[expect(dead_code, reason = "it is read through pointers")] MaybeUninit<[u64; MAX_LANES]>);
+pub(crate) struct Buffer(MaybeUninit<[u64; MAX_LANES]>);
 
-/// Calls `pass` with the columns and the greatest multiple of `lanes` in `len`. If elements are left over, calls it
-/// again on buffers of `lanes` elements that stand in for them.
-///
-/// # Safety
-/// The inputs must hold `len` elements and the outputs have room for them, and `pass` must write all that it is given.
-/// `lanes` is from 1 to [`MAX_LANES`].
-#[inline(always)]
-pub(crate) unsafe fn in_passes<const INPUTS: usize, const OUTPUTS: usize>(
-    inputs: [Column; INPUTS],
-    outputs: [Column; OUTPUTS],
-    len: usize,
-    lanes: usize,
-    mut pass: impl FnMut([Column; INPUTS], [Column; OUTPUTS], usize),
-) {
-    let whole = len - len % lanes;
-    let mut input_buffers = [Buffer(MaybeUninit::uninit()); INPUTS];
-    let mut output_buffers = [Buffer(MaybeUninit::uninit()); OUTPUTS];
-    let (mut from, mut to, mut count, mut buffered) = (inputs, outputs, whole, false);
-    // A loop, so that there is one call of `pass` to inline.
-    loop {
-        pass(from, to, count);
-        if buffered || whole == len {
-            break;
-        }
-        for (column, buffer) in from.iter_mut().zip(&mut input_buffers) {
-            let buffer = ptr::from_mut(buffer).cast();
-            // SAFETY: the input holds `len` elements, fewer than `lanes` of which are past `whole`.
-            unsafe { column.pad(whole, len, buffer, lanes) };
-            column.first = buffer;
-        }
-        for (column, buffer) in to.iter_mut().zip(&mut output_buffers) {
-            column.first = ptr::from_mut(buffer).cast();
-        }
-        (count, buffered) = (lanes, true);
-    }
-    if buffered {
-        for (Column { first, size }, buffer) in outputs.into_iter().zip(to) {
-            // SAFETY: `pass` has filled the buffer, and the output has room for `len` elements.
-            unsafe { first.add(whole * size).copy_from_nonoverlapping(buffer.first, (len - whole) * size) };
-        }
-    }
+impl Buffer {
+    pub const NEW: Self = Self(MaybeUninit::uninit());
 }
 
 /// # Safety
@@ -152,21 +162,31 @@ unsafe fn map_columns<T: Element, U: Element, S: Isa, const INPUTS: usize, const
     len: usize,
     mut formula: impl FnMut([Vector<T, S>; INPUTS]) -> [Vector<U, S>; OUTPUTS],
 ) {
-    // SAFETY: the caller vouches for the columns, and a pass is given a whole number of vectors.
+    let (mut input_buffers, mut output_buffers) = ([Buffer::NEW; INPUTS], [Buffer::NEW; OUTPUTS]);
+    let (whole, spare) = (len - len % S::LANES, len % S::LANES);
+    let (mut from, mut to, mut count, mut is_buffered) = (inputs, outputs, whole, false);
+    // SAFETY: the caller vouches for the columns, and the formula is given whole vectors.
     unsafe {
-        in_passes(
-            inputs,
-            outputs,
-            len,
-            S::LANES,
-            #[inline(always)]
-            |from, to, count| {
-                for index in (0..count).step_by(S::LANES) {
-                    let results = formula(array::from_fn(|input| from[input].read(isa, index)));
-                    (0..OUTPUTS).for_each(|output| to[output].write(index, results[output]));
-                }
-            },
-        );
+        // A loop, so that there is one call of `formula` to inline.
+        loop {
+            for index in (0..count).step_by(S::LANES) {
+                let results = formula(array::from_fn(|input| from[input].read(isa, index)));
+                (0..OUTPUTS).for_each(|output| to[output].write(index, results[output]));
+            }
+            if is_buffered || spare == 0 {
+                break;
+            }
+            for (column, buffer) in from.iter_mut().zip(&mut input_buffers) {
+                *column = column.skip(whole).pad(isa, spare, buffer);
+            }
+            for (column, buffer) in to.iter_mut().zip(&mut output_buffers) {
+                *column = column.in_buffer(buffer);
+            }
+            (count, is_buffered) = (S::LANES, true);
+        }
+        if is_buffered {
+            outputs.into_iter().zip(to).for_each(|(output, buffer)| output.skip(whole).copy_few::<S>(buffer, spare));
+        }
     }
 }
 

@@ -24,7 +24,8 @@ enum Race {
     #[cfg(target_arch = "x86_64")]
     Kernels(kernels::Args),
     Link(link::Args),
-    Mesa(mesa::Args),
+    Mesa(mesa::start_up::Args),
+    MesaMath(mesa::math::Args),
     Page(page::Args),
     #[cfg(target_arch = "x86_64")]
     Spmd(cpu::spmd::Args),
@@ -39,6 +40,7 @@ fn main() -> anyhow::Result<()> {
         Race::Kernels(args) => args.run(),
         Race::Link(args) => args.run(),
         Race::Mesa(args) => args.run(),
+        Race::MesaMath(args) => args.run(),
         Race::Page(args) => args.run(),
         #[cfg(target_arch = "x86_64")]
         Race::Spmd(args) => args.run(),

@@ -65,7 +65,7 @@ impl Table {
 
     /// The geometric mean of the ratios in `column`.
     pub fn geometric_mean(&self, column: usize) -> f64 {
-        (self.rows.iter().map(|row| row.ratio(column).ln()).sum::<f64>() / self.rows.len() as f64).exp()
+        geometric_mean(&self.rows, column)
     }
 
     /// Keeps the better of each rate here and in `again`, which is of the same race.
@@ -108,7 +108,8 @@ impl Report {
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "Measured on {}. In brackets is the ratio to the first column.", self.hardware)?;
-        self.tables.iter().try_for_each(|table| write!(f, "\n{table}"))
+        self.tables.iter().try_for_each(|table| write!(f, "\n{table}"))?;
+        write!(f, "\n### Summary\n\n{}", summary(&self.tables))
     }
 }
 
@@ -130,11 +131,41 @@ impl fmt::Display for Table {
         let means = columns().map(|column| format!("**{:.2}**", self.geometric_mean(column)));
         line("**geometric mean**", "", means.collect())?;
         let minimum = |column| {
-            let slowest = self.rows.iter().min_by(|a, b| a.ratio(column).total_cmp(&b.ratio(column)))?;
-            Some(format!("{:.2} ({})", slowest.ratio(column), slowest.name))
+            let slowest = worst(&self.rows, column);
+            format!("{:.2} ({})", slowest.ratio(column), slowest.name)
         };
-        line("minimum", "", columns().filter_map(minimum).collect())
+        line("minimum", "", columns().map(minimum).collect())
     }
+}
+
+/// The mean and the worst row of the first contestant in each of `tables`.
+pub fn summary(tables: &[Table]) -> String {
+    let line = |table: &Table| {
+        let worst = worst(&table.rows, 0);
+        let [mean, least] = [table.geometric_mean(0), worst.ratio(0)].map(|ratio| format!("{ratio:.2}"));
+        let (subject, rows) = (table.subject().to_owned(), table.rows.len().to_string());
+        vec![subject, table.peer.clone(), rows, mean, least, worst.name.clone()]
+    };
+    let head = ["", "against", "rows", "geometric mean", "worst", "its row"].map(str::to_owned).to_vec();
+    xtask::docs::table(&Vec::from_iter([head].into_iter().chain(tables.iter().map(line))))
+}
+
+/// The geometric mean of the ratios in `column` of `rows`.
+pub fn geometric_mean(rows: &[Row], column: usize) -> f64 {
+    (rows.iter().map(|row| row.ratio(column).ln()).sum::<f64>() / rows.len() as f64).exp()
+}
+
+/// The one of `rows` in which the contestant in `column` does worst.
+pub fn worst(rows: &[Row], column: usize) -> &Row {
+    rows.iter().min_by(|a, b| a.ratio(column).total_cmp(&b.ratio(column))).expect("a table has rows")
+}
+
+/// What this machine's processor is called.
+pub fn processor() -> Result<String> {
+    let info = std::fs::read_to_string("/proc/cpuinfo")?;
+    let fields = || info.lines().filter_map(|line| line.split_once(':'));
+    let field = |name| fields().find(|(key, _)| key.trim() == name).map_or("?", |(_, value)| value.trim());
+    Ok(format!("{} (family {}, model {})", field("model name"), field("cpu family"), field("model")))
 }
 
 fn three_digits(rate: f64) -> String {

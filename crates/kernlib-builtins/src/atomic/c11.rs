@@ -36,7 +36,7 @@ pub(super) fn builtins() -> Vec<Builtin> {
         ("flag_test_and_set", "Sets a flag, and gives whether it was set.", Action::TestAndSet),
         ("flag_clear", "Clears a flag.", Action::Clear),
     ];
-    let updates = Combiner::ALL.map(|combiner| {
+    let updates = Combiner::ATOMIC.map(|combiner| {
         (
             format!("fetch_{}", combiner.name()),
             "Combines a value into memory, and gives the old one.",

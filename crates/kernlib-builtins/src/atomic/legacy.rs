@@ -48,7 +48,7 @@ pub(super) fn builtins() -> Vec<Builtin> {
             })
         })
     };
-    Combiner::ALL.map(update).into_iter().chain(others).flat_map(both_spellings).collect()
+    Combiner::ATOMIC.map(update).into_iter().chain(others).flat_map(both_spellings).collect()
 }
 
 impl Action {

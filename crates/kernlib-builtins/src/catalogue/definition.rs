@@ -1,7 +1,7 @@
 //! A builtin's Rust function at one list of scalar types.
 
 use super::Accuracy;
-use kernlib_ir::trace::{Bundle, Dyn, Kind, Val, profile, trace};
+use kernlib_ir::trace::{Bundle, Dyn, Kind, Val, minding_exceptions, profile, trace};
 use kernlib_ir::{Cast, Op, Primitive, Profile, Tree, Type};
 use std::sync::Arc;
 
@@ -81,8 +81,16 @@ impl Definition {
 
     /// Records it as a function of its own.
     pub fn trace(&self, profile: Profile, level: Accuracy) -> Tree {
-        let params: Vec<Type> = self.params.iter().map(|param| param.scalar().into()).collect();
-        trace(profile, &params, |args| self.call(args, level))
+        trace(profile, &self.param_types(), |args| self.call(args, level))
+    }
+
+    /// As [`trace`](Self::trace), with the floating-point exceptions of C's annex F.
+    pub fn trace_with_exceptions(&self, profile: Profile, level: Accuracy) -> Tree {
+        trace(profile, &self.param_types(), |args| minding_exceptions(|| self.call(args, level)))
+    }
+
+    fn param_types(&self) -> Vec<Type> {
+        self.params.iter().map(|param| param.scalar().into()).collect()
     }
 }
 

@@ -44,11 +44,11 @@ pub enum Chapter {
     AsyncCopy,
     /// `get_global_id`, `get_work_dim`.
     WorkItem,
-    /// Work-group barriers and fences.
+    /// Work-group barriers and fences, and what tells where a generic pointer points.
     Synchronization,
     /// `get_sub_group_id`, `sub_group_barrier`.
     SubGroup,
-    /// The votes, broadcasts, shuffles, reductions and scans of sub-groups and work-groups.
+    /// The votes, ballots, broadcasts, shuffles, reductions and scans of sub-groups and work-groups.
     Collective,
 }
 
@@ -92,7 +92,9 @@ impl Chapter {
                 Self::Atomic => crate::atomic::builtins(),
                 Self::AsyncCopy => crate::async_copy::builtins(),
                 Self::WorkItem => crate::work_item::builtins(),
-                Self::Synchronization => crate::synchronization::builtins(),
+                Self::Synchronization => {
+                    crate::synchronization::builtins().into_iter().chain(crate::address_space::builtins()).collect()
+                }
                 Self::SubGroup => crate::collective::sub_group_ids(),
                 Self::Collective => crate::collective::builtins(),
             };

@@ -93,6 +93,11 @@ impl<'a> Overload<'a> {
         WRITABLE.map(with_pointer).into()
     }
 
+    /// Whether the compiler knows it without a declaration, and calls it by its name after `__`.
+    pub fn is_predeclared(&self) -> bool {
+        matches!(self.name.as_str(), "to_global" | "to_local" | "to_private")
+    }
+
     /// The IR types that it takes and gives.
     pub fn signature(&self, platform: &Platform) -> Signature {
         let types = |types: &[ClType]| types.iter().map(|ty| ty.ir(platform)).collect();

@@ -1,5 +1,7 @@
 //! What the work-items of a sub-group or a work-group compute together.
 
+mod ballot;
+mod non_uniform;
 mod sub_group;
 mod work_group;
 
@@ -11,7 +13,10 @@ use kernlib_ir::Primitive;
 use kernlib_ir::trace::*;
 
 pub(crate) fn builtins() -> Vec<Builtin> {
-    sub_group::builtins().into_iter().chain(work_group::builtins()).collect()
+    [sub_group::builtins, ballot::builtins, non_uniform::builtins, work_group::builtins]
+        .iter()
+        .flat_map(|list| list())
+        .collect()
 }
 
 /// Whose values a work-item gets combined.
@@ -72,11 +77,11 @@ fn votes(group: &str, any: fn(Val<bool>) -> Val<bool>) -> [Builtin; 2] {
     };
     [
         Builtin::single(
-            "Whether x is not zero in some work-item of the group.",
+            "Whether x is not zero in some active work-item of the group.",
             vote("any", |any, x| any(x.differs(0))),
         ),
         Builtin::single(
-            "Whether x is not zero in every work-item of the group.",
+            "Whether x is not zero in every active work-item of the group.",
             vote("all", |any, x| !any(x.equals(0))),
         ),
     ]

@@ -3,6 +3,7 @@
 //!
 //! What all of a sub-group must reach begins with a barrier, as some machines do not bring lanes together otherwise.
 
+use super::ballot::ballot;
 use super::{Fold, Span, folds, votes};
 use crate::synchronization::{barrier, scoped_barrier};
 use crate::work_item::{group_volume, local_linear_id, query};
@@ -28,32 +29,53 @@ pub(crate) fn ids() -> Vec<Builtin> {
 }
 
 pub(super) fn builtins() -> Vec<Builtin> {
-    let broadcast = |index| {
+    let broadcast = |args: &[Val<u32>]| {
         barrier(Scope::SubGroup);
-        index
+        args[0]
     };
+    let by_index = |name, summary, widths, source| exchange(name, summary, widths, &[ClType::UINT], source);
     let mut all = vec![
-        exchange("sub_group_broadcast", "The value of one work-item, which all name.", &WIDTHS, broadcast),
-        exchange("sub_group_shuffle", "The value of the work-item with an index.", &[1], |index| index),
-        exchange(
+        by_index("sub_group_broadcast", "The value of one work-item, which all name.", &WIDTHS, broadcast),
+        by_index(
+            "sub_group_non_uniform_broadcast",
+            "The value of one work-item, which all active ones name.",
+            &WIDTHS,
+            |args| args[0],
+        ),
+        by_index("sub_group_shuffle", "The value of the work-item with an index.", &[1], |args| args[0]),
+        by_index(
             "sub_group_shuffle_xor",
             "The value of the work-item whose index differs in a mask's bits.",
             &[1],
-            |mask| lane() ^ mask,
+            |args| lane() ^ args[0],
         ),
-        exchange("sub_group_shuffle_up", "The value of the work-item that many places earlier.", &[1], |delta| {
-            lane() - delta
+        by_index("sub_group_shuffle_up", "The value of the work-item that many places earlier.", &[1], |args| {
+            lane() - args[0]
         }),
-        exchange("sub_group_shuffle_down", "The value of the work-item that many places later.", &[1], |delta| {
-            lane() + delta
+        by_index("sub_group_shuffle_down", "The value of the work-item that many places later.", &[1], |args| {
+            lane() + args[0]
         }),
+        exchange(
+            "sub_group_rotate",
+            "The value of the work-item that many places later, round a full sub-group.",
+            &[1],
+            &[ClType::INT],
+            |args| rotated(args[0], full_size()),
+        ),
+        exchange(
+            "sub_group_clustered_rotate",
+            "The value of the work-item that many places later, round a cluster.",
+            &[1],
+            &[ClType::INT, ClType::UINT],
+            |args| rotated(args[0], args[1]),
+        ),
     ];
     all.extend(votes("sub_group", any));
     all.extend(folds("sub_group", Primitive::numbers().collect(), fold));
     all
 }
 
-fn full_size() -> Val<u32> {
+pub(super) fn full_size() -> Val<u32> {
     query(Query::MaxSubGroupSize)
 }
 
@@ -74,26 +96,32 @@ pub(super) fn count(sides: fn(u8) -> Query) -> Val<u32> {
     (group_volume(sides) + full_size() - 1) >> full_size().trailing_zeros()
 }
 
-/// A builtin that gives the value of the lane that `source` finds from its second argument.
+/// A builtin that gives the value of the lane that `source` finds from the arguments after the first, of the types `more`.
 fn exchange(
     name: &'static str,
     summary: &'static str,
     widths: &'static [u16],
-    source: fn(Val<u32>) -> Val<u32>,
+    more: &'static [ClType],
+    source: fn(&[Val<u32>]) -> Val<u32>,
 ) -> Builtin {
     Builtin::whole(name, summary, move |_| {
         let types =
             Primitive::numbers().flat_map(|element| widths.iter().map(move |&lanes| ClType::of(element, lanes)));
         let body = move |args: &[Dyn]| {
-            let source = source(args[1].typed());
+            let source = source(&args[1..].iter().map(|arg| arg.typed()).collect::<Vec<_>>());
             each_lane(&args[..1], |value| vec![from_lane(value[0], source)])
         };
-        types.map(|ty| Overload::whole(name, [ty, ClType::UINT], ty, body)).collect()
+        types.map(|ty| Overload::whole(name, [&[ty], more].concat(), ty, body)).collect()
     })
 }
 
+/// The lane `delta` places on, round the cluster of this one. Its `size` is a power of two.
+fn rotated(delta: Val<u32>, size: Val<u32>) -> Val<u32> {
+    lane() & -size | (lane() + delta) & (size - 1)
+}
+
 /// The number that the lane `source` has for `value`. Lanes exchange 32 bits at a time.
-fn from_lane(value: Dyn, source: Val<u32>) -> Dyn {
+pub(super) fn from_lane(value: Dyn, source: Val<u32>) -> Dyn {
     let word = |word: Val<u32>| Val::<u32>::apply(Op::SubGroupShuffle, &[word.erase(), source.erase()]);
     let bits = value.reinterpret(Type::int(value.scalar().bits().expect("only numbers are exchanged") as u16));
     let exchanged = if bits.ty() == u64::TYPE {
@@ -110,7 +138,7 @@ fn from_lane(value: Dyn, source: Val<u32>) -> Dyn {
 
 pub(super) fn any(condition: Val<bool>) -> Val<bool> {
     barrier(Scope::SubGroup);
-    Val::<u64>::apply(Op::SubGroupBallot, &[condition.erase()]).differs(0)
+    ballot(condition).differs(0)
 }
 
 fn fold(fold: Fold, value: Dyn) -> Dyn {

@@ -27,11 +27,6 @@ impl Grid {
     }
 }
 
-/// Whether single words will do. Without fusing they lose too much for any level.
-pub fn is_rough(level: Accuracy) -> bool {
-    level == Accuracy::Fast && profile().fma
-}
-
 /// An angle as the point k of a grid, plus r.
 #[derive(Clone, Copy)]
 pub struct Reduced<F: Float> {
@@ -41,28 +36,63 @@ pub struct Reduced<F: Float> {
     pub r: Pair<F>,
 }
 
+/// A low word that is known to be zero stays out of branches, so that it is still known after them.
+impl<F: Float> Bundle for Reduced<F> {
+    fn map_values(&self, replace: &mut dyn FnMut(Dyn) -> Dyn) -> Self {
+        let (k, hi) = (self.k.map_values(replace), self.r.hi.map_values(replace));
+        let is_one_word = self.r.lo.erase().constant_bits() == Some(0);
+        Self { k, r: Pair::new(hi, if is_one_word { self.r.lo } else { self.r.lo.map_values(replace) }) }
+    }
+}
+
+/// Up to here, the nearest point by a rounded 1/π is near enough for the polynomials.
+fn reach<F: Float>() -> f64 {
+    if profile().fma {
+        by_format::<F, _>(106_496.0, power_of_two(34))
+    } else {
+        by_format::<F, _>(32768.0, power_of_two(26))
+    }
+}
+
 impl<F: Float> Reduced<F> {
     /// Cody and Waite's reduction, with three words of π. On the cosine's grid, a huge x may count as |x|.
     pub fn of(x: Val<F>, grid: Grid, level: Accuracy) -> Self {
-        let (inverse, between) = (grid.spacing().nearest().recip(), grid == Grid::CosineZeros);
-        let k = if between { Rounded::product(x.mad(inverse, 0.5), 1.0, 0) } else { Rounded::product(x, inverse, 0) };
-        let multiple = if between { k.value - 0.5 } else { k.value };
+        let inverse = grid.spacing().nearest().recip();
+        let k = match grid {
+            Grid::CosineZeros => Rounded::product(x.mad(inverse, 0.5), 1.0, 0),
+            _ => Rounded::product(x, inverse, 0),
+        };
+        let multiple = if grid == Grid::CosineZeros { k.value - 0.5 } else { k.value };
+        let ordinary = magnitude_below(x, reach::<F>());
+        // Only a product that is rounded by itself can overflow.
+        let common = Self::near(
+            x,
+            grid,
+            level,
+            k.bits,
+            if profile().fma { multiple } else { harmless(ordinary, multiple, 0.0) },
+        );
+        unless_rare(ordinary, common, || {
+            raise(Exception::Invalid, x.is_infinite());
+            let undefined = Self { k: Val::new(0), r: common.r.map(|_| Val::new(f64::NAN)) };
+            unless_rare(!x.is_finite(), undefined, || {
+                let (k, r) = Self::of_huge(x, grid);
+                Self { k, r: if is_rough(level) { r.value().into() } else { r } }
+            })
+        })
+    }
+
+    /// x less `multiple` steps of the grid, which is at the point `k`.
+    fn near(x: Val<F>, grid: Grid, level: Accuracy, k: Val<F::Unsigned>, multiple: Val<F>) -> Self {
         let [first, second, third] = grid.spacing().split::<F, 3>();
         let near = cancel(multiple, -first, x);
-        let reducible = magnitude_below(x, power_of_two(by_format::<F, _>(15, 26)));
         if is_rough(level) {
-            let (k, r) = unless_rare(reducible, (k.bits, multiple.fma(-third, multiple.fma(-second, near))), || {
-                let (k, r) = Self::of_huge(x, grid);
-                (k, r.value())
-            });
-            return Self { k, r: r.into() };
+            return Self { k, r: multiple.fma(-third, multiple.fma(-second, near)).into() };
         }
         let hi = near + multiple * -second;
         let r = Pair::new(hi, multiple.mad(-third, cancel(multiple, -second, near - hi)));
         // The first difference is exact, except that of a small x from ±π/2.
-        let r = if between { r.plus_low(x - undo_cancel(multiple, first, near)) } else { r };
-        let (k, r) = unless_rare(reducible, (k.bits, r), || Self::of_huge(x, grid));
-        Self { k, r }
+        Self { k, r: if grid == Grid::CosineZeros { r.plus_low(x - undo_cancel(multiple, first, near)) } else { r } }
     }
 
     /// Payne and Hanek's reduction. With x = m·2^e for an integer m, the bits of 2/π above 2^(2−e) add only whole
@@ -95,7 +125,6 @@ impl<F: Float> Reduced<F> {
         let fraction = Pair::ordered_sum(weigh(top, 1), weigh(middle.signed_bits(), 2));
         let r = fraction.plus_low(weigh(bottom.signed_bits(), 3)).normalised() * grid.spacing().pair();
 
-        let r = Pair::new(x.is_finite().select(r.hi, f64::NAN), r.lo);
         if grid == Grid::CosineZeros {
             return (k, r);
         }

@@ -17,7 +17,8 @@ pub fn builtins() -> Vec<Builtin> {
 }
 
 fn fdim<F: Float>(x: Val<F>, y: Val<F>) -> Val<F> {
-    x.at_most(y).select(0.0, x - y)
+    let is_zero = x.at_most(y);
+    is_zero.select(0.0, harmless(!is_zero, x, f64::NAN) - y)
 }
 
 fn fmax<F: Float>(x: Val<F>, y: Val<F>) -> Val<F> {
@@ -42,5 +43,7 @@ fn nextafter<F: Float>(x: Val<F>, y: Val<F>) -> Val<F> {
     let (from, toward) = (place(x), place(y));
     let next = from + from.below(toward).select(1, -1);
     let neighbour = next.max(-next).reinterpret::<F>().copysign(from.equals(0).select(y, x));
-    x.is_nan().select(x, (from.equals(toward) | y.is_nan()).select(y, neighbour))
+    let result = x.is_nan().select(x, (from.equals(toward) | y.is_nan()).select(y, neighbour));
+    raise(Exception::Overflow, result.is_infinite() & x.is_finite());
+    result
 }

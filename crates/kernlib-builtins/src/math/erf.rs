@@ -21,7 +21,8 @@ fn erf<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     let choices: &[Pieces] = by_format::<F, _>(&[ERF_IN_32_FLOATS, ERF_IN_8_FLOATS], &[ERF_IN_16_DOUBLES]);
     if let Some(pieces) = choices.iter().find(|pieces| pieces.table_bytes::<F>() <= profile().cheap_table_bytes) {
         // The pieces hold only the small difference from a ramp, so their rounding errors hardly count.
-        return (pieces.at(a, level) + limited_to(a, 1.0)).copysign(x);
+        let sum = |a: Val<F>| pieces.at(a, level) + limited_to(a, 1.0);
+        return if F::WIDTH == 64 || profile().subnormals { sum(a) } else { without_underflow(a, sum) }.copysign(x);
     }
     if prefers_rows::<F>(level) {
         return erf_from_rows(a, level).copysign(x);
@@ -38,10 +39,11 @@ fn prefers_rows<F: Float>(level: Accuracy) -> bool {
 
 /// An odd polynomial near zero, and beyond it 1 − erfc a.
 fn erf_in_two_parts<F: Float>(x: Val<F>, a: Val<F>, level: Accuracy) -> Val<F> {
+    let small = harmless(!x.abs().above(1.5), x, 0.0);
     let near_zero = if profile().fma {
-        x.fma(erf_excess(x, level), x)
+        small.fma(erf_excess(small, level), small)
     } else {
-        without_underflow(x, |x| Pair::mad(x, erf_excess(x, level), x).value()).copysign(x)
+        without_underflow(small, |x| Pair::mad(x, erf_excess(x, level), x).value()).copysign(x)
     };
     let [start, erfc_at_start] =
         [ERF_TAIL_START, ERFC_AT_TAIL_START].map(|at| at[usize::from(level != Accuracy::Fast)]);
@@ -75,7 +77,8 @@ fn erf_by_decay<F: Float>(a: Val<F>) -> Val<F> {
 
 fn erfc<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     let upper_tail = if prefers_rows::<F>(level) {
-        unless_rare(magnitude_below(x, ERFC_ROWS_END), erfc_from_rows(x.abs(), level), || upper_tail(x, level))
+        let has_row = magnitude_below(x, ERFC_ROWS_END);
+        unless_rare(has_row, erfc_from_rows(harmless(has_row, x.abs(), 0.0), level), || upper_tail(x, level))
     } else {
         upper_tail(x, level)
     };

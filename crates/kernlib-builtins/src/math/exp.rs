@@ -39,21 +39,21 @@ pub fn exp2_normal<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
 }
 
 pub fn exp10<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
-    if level == Accuracy::Fast || has_tables() {
-        return power(&BASE_10, x, level);
+    match (level == Accuracy::Fast || has_tables(), profile().fma) {
+        (true, _) => power(&BASE_10, x, level),
+        (false, true) => anywhere(x, &BASE_10, steep_power_of_ten),
+        (false, false) => anywhere(x, &BASE_10, |x| Exponential::of(LN_10.pair() * x, level)),
     }
-    let ln_10 = LN_10.pair();
-    if !profile().fma {
-        let z = ln_10 * x;
-        return Exponential::of(z, level).anywhere(z.hi);
-    }
-    // 10^r is so steep that the linear term must see neither r nor ln 10 rounded.
-    let k = Exponential::exponent(&BASE_10, x);
+}
+
+/// 10^r is so steep that the linear term must see neither r nor ln 10 rounded.
+fn steep_power_of_ten<F: Float>(x: Val<F>) -> Exponential<F> {
+    let (k, ln_10) = (Exponential::exponent(&BASE_10, x), LN_10.pair());
     let remainder = remainder(&BASE_10, x, k.value);
     let (exact, r) = (remainder.pair(), remainder.value());
-    let small = (r * r).mad(EXP10_QUADRATIC.at(r, level), r.mad(ln_10.lo, exact.lo * ln_10.hi));
+    let small = (r * r).mad(EXP10_QUADRATIC.at(r, Accuracy::Precise), r.mad(ln_10.lo, exact.lo * ln_10.hi));
     let significand = exact.hi.fma(ln_10.hi, small) + 1.0;
-    Exponential { k, significand, unrounded: significand.into() }.for_base(x, LOG2_10.nearest())
+    Exponential { k, significand, unrounded: significand.into() }
 }
 
 struct Base {
@@ -71,7 +71,43 @@ const BASE_10: Base = Base { log2: LOG2_10, step: Some(LOG10_2), fits: [EXP10, E
 
 fn power<F: Float>(base: &Base, x: Val<F>, level: Accuracy) -> Val<F> {
     let estimated = if level == Accuracy::Fast { estimated_power(base, x, 0) } else { None };
-    estimated.unwrap_or_else(|| Exponential::direct(base, x, level).for_base(x, base.log2.nearest()))
+    estimated.unwrap_or_else(|| anywhere(x, base, |x| Exponential::direct(base, x, level)))
+}
+
+/// b^x for any x, from a `power` that takes those within [`reach`].
+fn anywhere<F: Float>(x: Val<F>, base: &Base, power: impl Fn(Val<F>) -> Exponential<F>) -> Val<F> {
+    if has_tables() {
+        // What lies beyond goes to the exponent, where the instruction saturates.
+        let near = x.clamp(-reach::<F>(base), reach::<F>(base));
+        let Exponential { k, significand, .. } = power(near);
+        return significand.scale(k.value + (x - near));
+    }
+    let ordinary = magnitude_below(x, (F::MAX_EXPONENT - 2) as f64 / base.log2.nearest());
+    let power = |wanted| power(harmless(wanted, x, 0.0));
+    unless_rare(ordinary, power(ordinary).normal(), || at_range_ends(x, base, power))
+}
+
+/// From this magnitude of x on, b^x rounds to zero or is well past overflow.
+fn reach<F: Float>(base: &Base) -> f64 {
+    (F::MAX_EXPONENT + F::FRACTION_BITS + 2) as f64 / base.log2.nearest()
+}
+
+/// b^x for a large x, or a NaN. `power` is told where x is within [`reach`], and gives it there.
+fn at_range_ends<F: Float>(x: Val<F>, base: &Base, power: impl FnOnce(Val<bool>) -> Exponential<F>) -> Val<F> {
+    raise(Exception::Overflow, is_within(x, reach::<F>(base), f64::INFINITY));
+    let is_near = magnitude_below(x, reach::<F>(base));
+    unless_rare(!is_near, x.below(0.0).select(0.0, x.abs() + f64::INFINITY), || {
+        let Exponential { k, significand, .. } = power(is_near);
+        k.scale(significand)
+    })
+}
+
+/// e^z·factor for a z that is not [moderate](is_moderate). The factor is 1 or ½.
+pub fn immoderate_exp<F: Float>(z: Pair<F>, factor: f64, level: Accuracy) -> Val<F> {
+    at_range_ends(z.hi, &BASE_E, |is_near| {
+        let power = Exponential::of(z.map(|word| harmless(is_near, word, 0.0)), level);
+        if factor == 1.0 { power } else { Exponential { significand: power.significand * factor, ..power } }
+    })
 }
 
 /// e^x·2^shift to under 3 ULP, if the hardware estimates powers.
@@ -145,8 +181,9 @@ impl<F: Float> Reduced<F> {
 }
 
 pub fn expm1<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
-    let common = Reduced::of(x).expm1(level).value().copysign(x);
-    unless_rare(is_moderate(x), common, || exp(x, level) - 1.0)
+    let ordinary = is_moderate(x);
+    let common = Reduced::of(harmless(ordinary, x, 0.0)).expm1(level).value().copysign(x);
+    unless_rare(ordinary, common, || x.below(0.0).select(-1.0, immoderate_exp(x.into(), 1.0, level)))
 }
 
 /// Whether e^x and e^−x are normal, with a factor of two to spare.
@@ -212,36 +249,12 @@ impl<F: Float> Exponential<F> {
             let significand = base.fits[0].at(r, level).mad(r, 1.0);
             return Self { k, significand, unrounded: significand.into() };
         }
-        // For a huge or infinite argument r is garbage. Any positive significand lets the scaling saturate.
-        let (entry, excess) = table_step(base, k, r.clamp(-0.5, 0.5), level);
+        let (entry, excess) = table_step(base, k, r, level);
         Self { k, significand: entry.mad(excess, entry), unrounded: Pair::new(entry, entry * excess) }
     }
 
     /// The value, where it is known to be normal.
     pub fn normal(self) -> Val<F> {
         self.k.scale_normal(self.significand)
-    }
-
-    /// The value for any argument `z` of e^z, also a NaN.
-    pub fn anywhere(self, z: Val<F>) -> Val<F> {
-        self.for_base(z, consts::LOG2_E)
-    }
-
-    /// As [`anywhere`](Self::anywhere), for code that is itself rare.
-    pub fn saturating(self, z: Val<F>) -> Val<F> {
-        self.at_range_ends(z, consts::LOG2_E)
-    }
-
-    fn for_base(self, x: Val<F>, log2_base: f64) -> Val<F> {
-        if has_tables() {
-            return self.normal();
-        }
-        let ordinary = magnitude_below(x, (F::MAX_EXPONENT - 2) as f64 / log2_base);
-        unless_rare(ordinary, self.normal(), || self.at_range_ends(x, log2_base))
-    }
-
-    fn at_range_ends(self, x: Val<F>, log2_base: f64) -> Val<F> {
-        let within_reach = magnitude_below(x, 1.5 * F::MAX_EXPONENT as f64 / log2_base);
-        within_reach.select(self.k.scale(self.significand), x.below(0.0).select(0.0, x + f64::INFINITY))
     }
 }

@@ -15,15 +15,17 @@ pub fn builtins() -> Vec<Builtin> {
 
 fn frexp<F: Float>(x: Val<F>) -> (Val<F>, Val<i32>) {
     let (mantissa, exponent) = decompose(x);
-    select(is_finite_nonzero(x), (mantissa * 0.5, exponent.cast::<i32>() + 1), (x, Val::new(0)))
+    select(is_finite_nonzero(x), (mantissa * 0.5, exponent.cast::<i32>() + 1), (unscaled(x), Val::new(0)))
 }
 
 fn ilogb<F: Float>(x: Val<F>) -> Val<i32> {
+    raise(Exception::Invalid, !is_finite_nonzero(x));
     let special = x.equals(0.0).select(i32::LEAST, i32::GREATEST);
     is_finite_nonzero(x).select(decompose(x).1.cast::<i32>(), special)
 }
 
 fn logb<F: Float>(x: Val<F>) -> Val<F> {
+    raise(Exception::DivideByZero, x.equals(0.0));
     if profile().exponent_instructions {
         return x.exponent();
     }
@@ -35,13 +37,23 @@ fn ldexp<F: Float>(x: Val<F>, n: Val<i32>) -> Val<F> {
     if profile().exponent_instructions {
         return x.scale(n.cast::<F>());
     }
-    let product = x * two_to::<F>(n.cast());
     let is_one_factor = (n - F::MIN_EXPONENT).bits().at_most(F::MAX_EXPONENT - F::MIN_EXPONENT);
-    unless_rare(is_one_factor & product.abs().at_least(F::MIN_NORMAL), product, || {
+    let product = x * harmless(is_one_factor, two_to::<F>(n.cast()), 1.0);
+    let may_be_flushed = F::WIDTH == 32 && !profile().subnormals;
+    let ordinary = if may_be_flushed { is_one_factor & product.abs().at_least(F::MIN_NORMAL) } else { is_one_factor };
+    unless_rare(ordinary, product, || {
         let (mantissa, exponent) = decompose(x);
         let n = n.clamp(-4 * F::MAX_EXPONENT, 4 * F::MAX_EXPONENT).cast::<F::Signed>();
-        is_finite_nonzero(x).select(scale_rounded(mantissa, Val::new(0), exponent + n), x)
+        let scaled = scale_rounded(mantissa, Val::new(0), exponent + n);
+        raise(Exception::Overflow, is_finite_nonzero(x) & scaled.is_infinite());
+        is_finite_nonzero(x).select(scaled, unscaled(x))
     })
+}
+
+/// A zero, an infinity or a NaN. A machine that flushes may also bring a subnormal here, by flushing its magnitude,
+/// and must then flush the result too.
+fn unscaled<F: Float>(x: Val<F>) -> Val<F> {
+    if profile().subnormals || F::WIDTH == 64 { x } else { x + x }
 }
 
 fn nan<F: Float>(code: Val<F::Unsigned>) -> Val<F> {

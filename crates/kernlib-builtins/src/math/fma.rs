@@ -35,10 +35,12 @@ fn fma<F: Float>(x: Val<F>, y: Val<F>, z: Val<F>) -> Val<F> {
     let exponent = (x_exponent + y_exponent).max(z_exponent - gap);
     let addend = z_mantissa * two_to::<F>((z_exponent - exponent).max(-gap));
 
-    let leading = Pair::sum(product.hi, is_finite_nonzero(z).select(addend, z));
+    let leading = Pair::sum(product.hi, is_finite_nonzero(z).select(addend, harmless(z.is_finite(), z, 0.0)));
     let sum = Pair::sum(leading.hi, round_to_odd(Pair::sum(leading.lo, product.lo)));
     let rounded = sum.hi.equals(0.0).select(0.0, scale_rounded(sum.hi, side(sum), exponent));
-    (is_finite_nonzero(x) & is_finite_nonzero(y)).select(z.is_finite().select(rounded, z), x * y + z)
+    let is_regular = is_finite_nonzero(x) & is_finite_nonzero(y);
+    raise(Exception::Overflow, is_regular & z.is_finite() & rounded.is_infinite());
+    is_regular.select(z.is_finite().select(rounded, z), harmless(!is_regular, x, f64::NAN) * y + z)
 }
 
 /// The number if it is a float, and otherwise its neighbour with an odd last bit. A later rounding to fewer bits then

@@ -1,9 +1,9 @@
 //! The hyperbolic functions and their inverses. Each works on |x|, and the odd ones get their sign back at the end.
 
-use super::exp::{Exponential, Reduced, estimated_exp, half_exp, is_moderate};
-use super::fitted::{constants::LN_2, exp::*};
+use super::exp::{Reduced, estimated_exp, half_exp, immoderate_exp, is_moderate};
+use super::fitted::exp::*;
 use super::kit::*;
-use super::log::{log_of_any, log1p_of_pair};
+use super::log::log1p_of_pair;
 use crate::{Accuracy, Builtin, Limit, floats};
 use kernlib_ir::{Estimate, trace::*};
 use std::f64::consts;
@@ -21,21 +21,27 @@ pub fn builtins() -> Vec<Builtin> {
 }
 
 fn sinh<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
-    by_addition_theorem(x.abs(), level, |[sinh, cosh]| [sinh, cosh]).copysign(x)
+    unless_huge(x.abs(), level, |a| by_addition_theorem(a, level, |[sinh, cosh]| [sinh, cosh])).copysign(x)
 }
 
 fn cosh<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     if let (Accuracy::Fast, Some(half)) = (level, estimated_exp(x.abs(), -1)) {
         return reciprocal(half).mad(0.25, half);
     }
-    if !has_tables() {
-        return by_addition_theorem(x.abs(), level, |[sinh, cosh]| [cosh, sinh]);
-    }
-    let up = half_exp(x.abs(), level);
+    unless_huge(x.abs(), level, |a| {
+        if has_tables() {
+            cosh_by_division(a, level)
+        } else {
+            by_addition_theorem(a, level, |[sinh, cosh]| [cosh, sinh])
+        }
+    })
+}
+
+fn cosh_by_division<F: Float>(a: Val<F>, level: Accuracy) -> Val<F> {
+    let up = half_exp(a, level);
     let down = 0.25 / up.hi;
     // The low word moves the sum by 1 − down/up times itself.
-    let rest = if level == Accuracy::Fast { down } else { up.lo.mad((down * down).mad(-4.0, 1.0), down) };
-    unless_huge(x.abs(), up.hi + rest, level)
+    up.hi + if level == Accuracy::Fast { down } else { up.lo.mad((down * down).mad(-4.0, 1.0), down) }
 }
 
 /// f(k·ln 2 + r) = f(k·ln 2)·cosh r + f′(k·ln 2)·sinh r, which needs no division.
@@ -52,21 +58,18 @@ fn by_addition_theorem<F: Float>(
     let [value, slope] = value_and_slope([Pair::ordered_sum(up, -down), Pair::ordered_sum(up, down)]);
     let square = r.hi * r.hi;
     let curvature = (slope.hi * r.hi).mad(SINH.at(square, level), value.hi * COSH.at(square, level));
-    let common = if level == Accuracy::Fast {
+    if level == Accuracy::Fast {
         square.mad(curvature, slope.hi.mad(r.hi, value.hi))
     } else {
         let line = Pair::mad(slope.hi, r.hi, value.hi).plus_low(value.lo).plus_low_product(slope.lo, r.hi);
         line.plus_low_product(value.hi.mad(r.hi, slope.hi), r.lo).plus_low_product(square, curvature).value()
-    };
-    unless_huge(x, common, level)
+    }
 }
 
-/// `common`, or for a huge x what sinh and cosh both come to: e^x/2, which is finite a little longer than e^x.
-fn unless_huge<F: Float>(x: Val<F>, common: Val<F>, level: Accuracy) -> Val<F> {
-    unless_rare(is_moderate(x), common, || {
-        let power = Exponential::of(x.into(), level);
-        Exponential { significand: power.significand * 0.5, ..power }.saturating(x)
-    })
+/// `moderate` of a, or for a huge a what sinh and cosh both come to: e^a/2, which is finite a little longer than e^a.
+fn unless_huge<F: Float>(a: Val<F>, level: Accuracy, moderate: impl FnOnce(Val<F>) -> Val<F>) -> Val<F> {
+    let ordinary = is_moderate(a);
+    unless_rare(ordinary, moderate(harmless(ordinary, a, 0.0)), || immoderate_exp(a.into(), 0.5, level))
 }
 
 fn tanh<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
@@ -103,33 +106,65 @@ fn tanh_near_zero<F: Float>(a: Val<F>, formula: Val<F>, level: Accuracy) -> Val<
 /// asinh x = ln(1 + x + x²/(1 + √(1 + x²))).
 fn asinh<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     let a = x.abs();
-    let square = Pair::product(a, a);
-    let excess = Pair::from(a).plus_smaller(square / ((square + 1.0).sqrt().plus_smaller(1.0)));
-    let magnitude = unless_rare(a.below(huge::<F>()), log1p_of_pair(excess, level), || log_of_twice(a));
-    unless_tiny(x, magnitude.copysign(x))
+    let magnitude = area(a, magnitude_below(a, huge::<F>()), level, |a| {
+        if is_short(level) {
+            return a.mad(rough_quotient(a, Root::of(a.mad(a, 1.0)).value + 1.0), a).into();
+        }
+        let square = Pair::product(a, a);
+        Pair::from(a).plus_smaller(square / ((square + 1.0).sqrt().plus_smaller(1.0)))
+    });
+    if is_short(level) { unless_flushed(x, magnitude.copysign(x)) } else { unless_tiny(x, magnitude.copysign(x)) }
 }
 
 /// acosh x = ln(1 + t + √(t·(t + 2))), where t = x − 1.
 fn acosh<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
-    let t = x - 1.0;
-    let excess = (Pair::sum(t, 2.0) * t).sqrt().plus_smaller(t);
-    unless_rare(x.at_least(1.0) & x.below(huge::<F>()), log1p_of_pair(excess, level), || {
-        x.above(1.0).select(log_of_twice(x), f64::NAN)
+    area(x, is_within(x, 1.0, huge::<F>()), level, |x| {
+        let t = x - 1.0;
+        if is_short(level) {
+            return Pair::from(t.mad(t, t + t)).sqrt().plus_low(t).value().into();
+        }
+        (Pair::sum(t, 2.0) * t).sqrt().plus_smaller(t)
     })
+}
+
+/// Whether the excess over 1 may be one word.
+fn is_short(level: Accuracy) -> bool {
+    is_rough(level) && profile().exact_division
+}
+
+/// From here on, √(x² ± 1) is x, and 1 + x/8 is x/8, to more bits than a logarithm can show.
+fn huge<F: Float>() -> f64 {
+    power_of_two(F::FRACTION_BITS + 10)
+}
+
+/// ln(1 + excess(x)) for an `ordinary` x, and ln 2x for a huge one. Any other is outside the domain, or a NaN.
+fn area<F: Float>(x: Val<F>, ordinary: Val<bool>, level: Accuracy, excess: impl FnOnce(Val<F>) -> Pair<F>) -> Val<F> {
+    let (excess, zero) = (excess(harmless(ordinary, x, 1.0)), Val::<F>::new(0.0));
+    let ((hi, lo), binades, extreme) = unless_rare(ordinary, ((excess.hi, excess.lo), zero, zero), || {
+        raise(Exception::Invalid, x.below(1.0));
+        let is_huge = is_within(x, 1.0, f64::INFINITY);
+        let extreme = is_huge.select(0.0, x.below(1.0).select(f64::NAN, x));
+        ((is_huge.select(x * 0.125, 0.0), zero), if is_short(level) { extreme + 4.0 } else { Val::new(4.0) }, extreme)
+    });
+    if is_short(level) {
+        return log1p_of_pair(hi.into(), Some(binades), level);
+    }
+    log1p_of_pair(Pair::new(hi, lo), Some(binades), level) + extreme
 }
 
 /// atanh x = ln(1 + 2x/(1 − x))/2.
 fn atanh<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
-    let a = x.abs();
-    let inside = log1p_of_pair(Pair::from(a + a) / Pair::ordered_sum(1.0, -a), level) * 0.5;
-    unless_tiny(x, a.below(1.0).select(inside, a.equals(1.0).select(f64::INFINITY, f64::NAN)).copysign(x))
-}
-
-/// From here on, √(x² ± 1) is x to more bits than a logarithm can show.
-fn huge<F: Float>() -> f64 {
-    power_of_two(F::FRACTION_BITS - 1)
-}
-
-fn log_of_twice<F: Float>(x: Val<F>) -> Val<F> {
-    x.is_finite().select(log_of_any(x).plus_smaller(LN_2.pair()).value(), x)
+    let ordinary = magnitude_below(x, 1.0);
+    let a = harmless(ordinary, x.abs(), 0.0);
+    let excess = if is_rough(level) {
+        rough_quotient(a, a.mad(-0.5, 0.5)).into()
+    } else {
+        Pair::from(a + a) / Pair::ordered_sum(1.0, -a)
+    };
+    let magnitude = unless_rare(ordinary, log1p_of_pair(excess, None, level) * 0.5, || {
+        raise(Exception::DivideByZero, x.abs().equals(1.0));
+        raise(Exception::Invalid, x.abs().above(1.0));
+        x.abs().equals(1.0).select(f64::INFINITY, f64::NAN)
+    });
+    if is_short(level) { unless_flushed(x, magnitude.copysign(x)) } else { unless_tiny(x, magnitude.copysign(x)) }
 }

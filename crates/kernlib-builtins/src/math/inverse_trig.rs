@@ -1,6 +1,5 @@
 //! The inverse trigonometric functions. Each finds a whole number of eighth turns and a short arc from there.
 
-use super::exponent::{decompose, scale_rounded, two_to};
 use super::fitted::{constants::*, inverse_trig::*};
 use super::kit::*;
 use crate::{Accuracy, Accuracy::Precise, Builtin, Limit, floats};
@@ -26,7 +25,10 @@ fn asin<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     steep.select(from_pole(arc, level).value(), arc.value()).copysign(x)
 }
 
-fn asinpi<F: Float>(x: Val<F>) -> Val<F> {
+fn asinpi<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
+    if may_divide_radians(level) && !rests_on_estimates::<F>() {
+        return over_pi(asin(x, level));
+    }
     let magnitude = without_underflow(x.abs(), |a| {
         let (steep, arc) = short_arc(a, Precise);
         in_half_turns(select(steep, from_pole(arc, Precise), arc)).value()
@@ -38,8 +40,8 @@ fn acos<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     arccosine(x, level).value()
 }
 
-fn acospi<F: Float>(x: Val<F>) -> Val<F> {
-    in_half_turns(arccosine(x, Precise)).value()
+fn acospi<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
+    if may_divide_radians(level) { over_pi(acos(x, level)) } else { in_half_turns(arccosine(x, Precise)).value() }
 }
 
 fn arccosine<F: Float>(x: Val<F>, level: Accuracy) -> Pair<F> {
@@ -52,6 +54,7 @@ fn arccosine<F: Float>(x: Val<F>, level: Accuracy) -> Pair<F> {
 
 /// Whether a is steep, and an arc of at most π/6: asin a, or for a steep one half of acos a, whose sine is √((1 − a)/2).
 fn short_arc<F: Float>(a: Val<F>, level: Accuracy) -> (Val<bool>, Pair<F>) {
+    let a = within_domain(a, a.above(1.0));
     let (steep, versine) = (a.above(0.5), a.mad(-0.5, 0.5));
     if level == Accuracy::Fast && F::WIDTH == 32 && profile().estimates == Estimates::Medium {
         return (steep, rough_arc(a, steep).into());
@@ -91,6 +94,22 @@ fn turned<F: Float>(start: Val<F>, gain: Val<F>, arc: Pair<F>, level: Accuracy) 
     Pair::new(hi, arc.hi.mad(gain, start - hi)).plus_low(arc.lo.mad(gain, start * shortfall))
 }
 
+/// Whether a function of one argument has room in its bound for one more rounding.
+fn may_divide_radians(level: Accuracy) -> bool {
+    is_rough(level) && profile().exact_division
+}
+
+/// Whether roots and quotients at `fast` come from estimates, whose errors use up that room.
+fn rests_on_estimates<F: Float>() -> bool {
+    F::WIDTH == 32 && matches!(profile().estimates, Estimates::Medium | Estimates::Fine)
+}
+
+fn over_pi<F: Float>(radians: Val<F>) -> Val<F> {
+    // Both pieces are positive, so a zero keeps its sign.
+    let [hi, lo] = INVERSE_PI.split::<F, 2>();
+    radians.mad(hi, radians * lo)
+}
+
 fn in_half_turns<F: Float>(radians: Pair<F>) -> Pair<F> {
     radians.normalised() * INVERSE_PI.pair()
 }
@@ -120,7 +139,10 @@ fn short_of_right_angle<F: Float>(a: Val<F>) -> Val<F> {
     limited_to(a, power_of_two(2 * F::FRACTION_BITS))
 }
 
-fn atanpi<F: Float>(x: Val<F>) -> Val<F> {
+fn atanpi<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
+    if may_divide_radians(level) {
+        return over_pi(atan(x, level));
+    }
     without_underflow(x.abs(), |a| arctangent(a, Precise).half_turns()).copysign(x)
 }
 
@@ -128,7 +150,10 @@ fn atan2<F: Float>(y: Val<F>, x: Val<F>, level: Accuracy) -> Val<F> {
     direction(y, x, level, |angle| angle.radians(level))
 }
 
-fn atan2pi<F: Float>(y: Val<F>, x: Val<F>) -> Val<F> {
+fn atan2pi<F: Float>(y: Val<F>, x: Val<F>, level: Accuracy) -> Val<F> {
+    if may_divide_radians(level) && !rests_on_estimates::<F>() {
+        return over_pi(atan2(y, x, level));
+    }
     direction(y, x, Precise, Angle::half_turns)
 }
 
@@ -164,7 +189,11 @@ impl<F: Float> Angle<F> {
 fn arctangent<F: Float>(a: Val<F>, level: Accuracy) -> Angle<F> {
     if !has_middle_sector::<F>(level) {
         let steep = a.above(1.0);
-        return tangent_angle(steep.select(0.5, 0.0), steep.select(-reciprocal(a), a).into(), level);
+        return tangent_angle(
+            steep.select(0.5, 0.0),
+            steep.select(-reciprocal(harmless(steep, a, 1.0)), a).into(),
+            level,
+        );
     }
     // The point (1, a) is turned back by the angle of the point (c, s), which is (1, 0), (1, 1) or (0, 1).
     let (a, start) = (short_of_right_angle(a), middle_sector_start(level));
@@ -210,28 +239,55 @@ fn tangent_angle<F: Float>(base: Val<F>, tangent: Pair<F>, level: Accuracy) -> A
 fn direction<F: Float>(y: Val<F>, x: Val<F>, level: Accuracy, measure: impl Fn(Angle<F>) -> Val<F>) -> Val<F> {
     let steep = y.abs().above(x.abs());
     let (low, high) = select(steep, (x.abs(), y.abs()), (y.abs(), x.abs()));
-    let angle = |low: Val<F>, high: Val<F>| {
-        let (base, tangent) = octant(low, high, level);
-        let (behind, axis) = (x.sign_bit(), steep.select(0.5, x.sign_bit().select(1.0, 0.0)));
-        let turned = |word: Val<F>| (steep ^ behind).select(-word, word);
-        let base = if has_middle_sector::<F>(level) { axis + turned(base) } else { axis };
-        measure(tangent_angle(base, tangent.map(turned), level))
+    let (behind, one) = (x.sign_bit(), Val::<F>::new(1.0));
+    // A divider needs no help with a small quotient. Other ways to one have words that would underflow.
+    let is_direct = level == Accuracy::Fast && divides_directly::<F>();
+    let ordinary = if is_direct {
+        is_within(high, F::MIN_NORMAL, too_high::<F>())
+    } else {
+        low.above(high.mad(least_slope::<F>(), least_slope::<F>())) & magnitude_below(high, too_high::<F>())
     };
-    // Within this range neither the quotient nor its low word underflows.
-    let range = power_of_two((F::MAX_EXPONENT - F::FRACTION_BITS) / 2 - 4);
-    let ordinary = low.above(range.recip()) & high.below(range);
-    let magnitude = unless_rare(ordinary, angle(low, high), || {
-        // A tiny angle is linear in the quotient, so part of the scaling can wait until the end.
-        let ((low_mantissa, low_exponent), (high_mantissa, high_exponent)) = (decompose(low), decompose(high));
-        let gap = low_exponent - high_exponent;
-        let early = gap.max(-2 * F::FRACTION_BITS);
-        let degenerate = low.equals(0.0) | high.is_infinite();
-        let limits = (low.is_infinite().select(1.0, 0.0), Val::new(1.0));
-        let (low, high) = select(degenerate, limits, (low_mantissa * two_to(early), high_mantissa));
-        let magnitude = angle(low, high);
-        let from_zero = !(steep | x.sign_bit() | degenerate);
-        (x.is_nan() | y.is_nan())
-            .select(f64::NAN, from_zero.select(scale_rounded(magnitude, Val::new(0), gap - early), magnitude))
+    let (low, high, factor) = unless_rare(ordinary, (low, high, one), || {
+        let (low, high) = into_range(low, high);
+        if is_direct {
+            return (low, high, one);
+        }
+        // A tiny angle is linear in the slope, and does not show beside a right angle.
+        let (is_flat, gain) = (low.below(high * least_slope::<F>()), gain::<F>());
+        (low * is_flat.select(gain, 1.0), high, (is_flat & !steep & !behind).select(gain.recip(), 1.0))
     });
-    magnitude.copysign(y)
+    let (base, tangent) = octant(low, high, level);
+    let axis = steep.select(0.5, behind.select(1.0, 0.0));
+    let turned = |word: Val<F>| (steep ^ behind).select(-word, word);
+    let base = if has_middle_sector::<F>(level) { axis + turned(base) } else { axis };
+    let magnitude = measure(tangent_angle(base, tangent.map(turned), level));
+    if is_direct { magnitude } else { magnitude * factor }.copysign(y)
+}
+
+/// Whether [`octant`] at `fast` takes its quotient from one division or one product.
+fn divides_directly<F: Float>() -> bool {
+    if profile().estimates == Estimates::Fine { F::WIDTH == 32 } else { F::WIDTH == 64 || profile().exact_division }
+}
+
+/// Below this, a coordinate's reciprocal and its sum with the other are normal.
+fn too_high<F: Float>() -> f64 {
+    power_of_two(F::MAX_EXPONENT - 4)
+}
+
+/// From this on, a quotient has a normal low word.
+fn least_slope<F: Float>() -> f64 {
+    power_of_two(F::MIN_EXPONENT + F::FRACTION_BITS + 3)
+}
+
+/// A factor that takes any subnormal past [`least_slope`], and that to an angle which is still tiny.
+fn gain<F: Float>() -> f64 {
+    power_of_two(3 * F::FRACTION_BITS)
+}
+
+/// A point in the direction of (high, low) whose coordinates are neither tiny nor huge. A NaN stays one.
+fn into_range<F: Float>(low: Val<F>, high: Val<F>) -> (Val<F>, Val<F>) {
+    let scale = high.below(1.0).select(gain::<F>(), high.below(too_high::<F>()).select(1.0, 1.0 / 32.0));
+    let (low, high) = (low * scale, high * scale);
+    let low = low.equals(f64::INFINITY).select(1.0, (high.equals(f64::INFINITY) & !low.is_nan()).select(0.0, low));
+    (low, (high.equals(0.0) | high.equals(f64::INFINITY)).select(1.0, high))
 }

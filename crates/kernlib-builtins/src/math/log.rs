@@ -31,8 +31,19 @@ pub fn log10<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
 
 fn log1p<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     let ordinary = x.above(-1.0) & x.below(power_of_two(F::MAX_EXPONENT - 2));
-    let common = if has_tables() { log1p_by_table(x, level) } else { log1p_of_pair(x.into(), level) };
-    unless_rare(ordinary, common.copysign(x), || log(x + 1.0, level))
+    let near = harmless(ordinary, x, 0.0);
+    let common = if has_tables() { log1p_by_table(near, level) } else { log1p_of_pair(near.into(), None, level) };
+    unless_rare(ordinary, common.copysign(x), || {
+        let sum = x + 1.0;
+        unless_rare(!is_positive_normal(sum), extreme_logarithm(sum, sum.equals(0.0)), || log(sum, level))
+    })
+}
+
+/// The logarithm of x where that is infinite or NaN, and otherwise zero.
+fn extreme_logarithm<F: Float>(x: Val<F>, is_zero: Val<bool>) -> Val<F> {
+    raise(Exception::DivideByZero, is_zero);
+    raise(Exception::Invalid, x.below(0.0));
+    is_zero.select(f64::NEG_INFINITY, x.sign_bit().select(f64::NAN, x.is_finite().select(0.0, x)))
 }
 
 fn log1p_by_table<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
@@ -47,25 +58,21 @@ fn log1p_by_table<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     coarse.hi + ((f * f).mad(LOG1P_STEP.at(f, level), coarse.lo) + f)
 }
 
-/// ln(1 + x), for an x above −1 and not huge.
-pub fn log1p_of_pair<F: Float>(x: Pair<F>, level: Accuracy) -> Val<F> {
+/// ln(1 + x) + binades·ln 2, for an x above −1 and not huge. If [`is_rough`], `binades` may be infinite or NaN.
+pub fn log1p_of_pair<F: Float>(x: Pair<F>, binades: Option<Val<F>>, level: Accuracy) -> Val<F> {
     let sum = x.hi + 1.0;
     let (k, m) = split_normal(sum, FRAC_1_SQRT_2);
+    let k = binades.map_or(k, |binades| k + binades);
     // 2^-k. Scaling x and 1 apart keeps the bits of x that the sum has lost.
     let scale: Val<F> = (m.bits() - sum.bits() + F::bits_of(1.0)).reinterpret();
     let x = x.map(|word| word * scale);
     let f = Pair::ordered_sum(scale - 1.0, x.hi).plus_low(x.lo);
-    if level == Accuracy::Fast && profile().fma {
+    if is_rough(level) {
         let f = Pair::new(f.hi, x.lo).value();
         return k.mad(LN_2.nearest(), log1p_near_zero(f, level));
     }
     let f = if x.lo.erase().constant_bits().is_some() { f } else { f.normalised() };
     Factors { k, f: f.hi, mantissa: None }.natural().plus_low((-f.hi).mad(f.lo, f.lo)).value()
-}
-
-/// ln x to a third of a ULP. For zero, an infinity or a negative x, only the high word is right.
-pub fn log_of_any<F: Float>(x: Val<F>) -> Pair<F> {
-    Factors::of_any(x).natural()
 }
 
 struct Base {
@@ -85,17 +92,27 @@ const BASE_10: Base = Base { log_e: Some(LOG10_E), log_2: Some(LOG10_2), fit: LO
 impl Base {
     fn logarithm<F: Float>(&self, x: Val<F>, level: Accuracy) -> Val<F> {
         if has_tables() {
+            raise(Exception::DivideByZero, x.equals(0.0));
             return self.tables.logarithm(x, self.log_e, self.log_2, level);
         }
-        Factors::of_any(x).logarithm(self, level)
+        // An infinite k passes through single words, but would leave a NaN in a low one.
+        let is_one_word = level == Accuracy::Fast || self.log_e.is_none() && has_short_series::<F>();
+        let (factors, extreme) = unless_rare(is_positive_normal(x), (Factors::split(x), Val::new(0.0)), || {
+            // A machine may flush a subnormal in the product and yet not in a comparison, so the product decides.
+            let (lifted, (k, m)) = Factors::split_subnormal(x);
+            let extreme = extreme_logarithm(x, lifted.equals(0.0));
+            ((if is_one_word { k + extreme } else { k }, m), extreme)
+        });
+        let logarithm = Factors::new(factors).logarithm(self, level);
+        if is_one_word { logarithm } else { logarithm + extreme }
     }
 }
 
 /// x = 2^k·c·(1 + f), exactly.
 #[derive(Clone, Copy)]
 pub struct Factors<F: Float> {
-    /// An integer; or the logarithm itself, if that is infinite or NaN.
-    pub k: Val<F>,
+    /// An integer.
+    k: Val<F>,
     f: Val<F>,
     /// c·(1 + f), whose leading bits are the place of c in the tables; `None` if c is 1.
     mantissa: Option<Val<F>>,
@@ -111,17 +128,20 @@ impl<F: Float> Factors<F> {
         Self::new(Self::split(x))
     }
 
-    /// The factors of any number.
-    pub fn of_any(x: Val<F>) -> Self {
+    /// The factors of a positive finite number.
+    pub fn of_positive(x: Val<F>) -> Self {
         if has_tables() {
             return Self::of_normal(x);
         }
-        Self::new(unless_rare(is_positive_normal(x), Self::split(x), || {
-            let lift = F::FRACTION_BITS + 1;
-            let (k, m) = Self::split(x * power_of_two(lift));
-            let special = x.equals(0.0).select(f64::NEG_INFINITY, x.below(0.0).select(f64::NAN, x));
-            select(x.above(0.0) & x.is_finite(), (k - lift as f64, m), (special, Val::new(1.0)))
-        }))
+        Self::new(select(is_positive_normal(x), Self::split(x), Self::split_subnormal(x).1))
+    }
+
+    /// A subnormal x lifted among the normal numbers, and its parts. They are finite for any other x too.
+    fn split_subnormal(x: Val<F>) -> (Val<F>, (Val<F>, Val<F>)) {
+        let lift = F::FRACTION_BITS + 1;
+        let lifted = harmless(magnitude_below(x, 1.0), x, 1.0) * power_of_two(lift);
+        let (k, m) = Self::split(lifted);
+        (lifted, (k - lift as f64, m))
     }
 
     fn split(x: Val<F>) -> (Val<F>, Val<F>) {
@@ -148,14 +168,8 @@ impl<F: Float> Factors<F> {
             return self.k.mad(LN_2.nearest(), log1p_near_zero(self.f, level));
         }
         let natural = self.natural();
-        // The low word is NaN beside an infinite high word, and the maximum drops it.
-        let Some(log_e) = base.log_e.map(Constant::pair::<F>) else { return natural.hi + natural.lo.max(-1.0) };
-        let small = natural.lo.mad(log_e.hi, natural.hi * log_e.lo).max(-1.0);
-        if profile().fma {
-            return natural.hi.fma(log_e.hi, small);
-        }
-        let leading = Pair::product(natural.hi, log_e.hi);
-        leading.hi + (leading.lo + small).max(-1.0)
+        let Some(log_e) = base.log_e.map(Constant::pair::<F>) else { return natural.value() };
+        product_plus_small(natural.hi, log_e.hi, natural.lo.mad(log_e.hi, natural.hi * log_e.lo))
     }
 
     fn rough_logarithm(self, base: &Base) -> Val<F> {
@@ -176,7 +190,7 @@ impl<F: Float> Factors<F> {
     }
 
     /// ln x to a third of a ULP, not normalised.
-    fn natural(self) -> Pair<F> {
+    pub fn natural(self) -> Pair<F> {
         let (f, level) = (self.f, Accuracy::Precise);
         if self.mantissa.is_some() {
             return self.coarse().plus_smaller(f).plus_low_product(f * f, LOG1P_STEP.at(f, level));

@@ -15,6 +15,7 @@ mod inverse_trig;
 mod kit;
 mod log;
 mod log_by_table;
+mod log_gamma;
 mod native;
 mod pow;
 mod remainder;
@@ -36,6 +37,7 @@ pub(crate) fn builtins() -> Vec<Builtin> {
         hyperbolic::builtins,
         inverse_trig::builtins,
         log::builtins,
+        log_gamma::builtins,
         native::builtins,
         pow::builtins,
         remainder::builtins,

@@ -1,6 +1,6 @@
 //! Powers: |x|^y = e^(y·ln |x|), with the exponent in two words because its error is that of the result.
 
-use super::exp::{Exponential, is_moderate};
+use super::exp::{Exponential, immoderate_exp, is_moderate};
 use super::kit::*;
 use super::log::Factors;
 use crate::{Accuracy, Builtin, Limit, floats};
@@ -20,25 +20,31 @@ fn pow<F: Float>(x: Val<F>, y: Val<F>, level: Accuracy) -> Val<F> {
     power(x, y.into(), level, |magnitude| {
         let integer = y.round_even().equals(y);
         let odd = integer & (y * 0.5).round_even().differs(y * 0.5);
-        let undefined = x.below(0.0) & x.is_finite() & !integer;
+        let magnitude = magnitude(x.below(0.0) & x.is_finite() & !integer);
         let one = x.equals(1.0) | y.equals(0.0) | (x.equals(-1.0) & y.is_infinite());
-        one.select(1.0, undefined.select(f64::NAN, odd.select(magnitude.copysign(x), magnitude)))
+        one.select(1.0, odd.select(magnitude.copysign(x), magnitude))
     })
 }
 
 pub fn powr<F: Float>(x: Val<F>, y: Val<F>, level: Accuracy) -> Val<F> {
-    power(x, y.into(), level, |magnitude| x.below(0.0).select(f64::NAN, magnitude))
+    power(x, y.into(), level, |magnitude| {
+        let indeterminate = (x.equals(0.0) | x.is_infinite()) & y.equals(0.0) | x.equals(1.0) & y.is_infinite();
+        magnitude(x.below(0.0) | indeterminate)
+    })
 }
 
 fn pown<F: Float>(x: Val<F>, n: Val<i32>, level: Accuracy) -> Val<F> {
-    let magnitude = power(x.abs(), exactly(n), level, |magnitude| n.equals(0).select(1.0, magnitude));
+    let magnitude = power(x.abs(), exactly(n), level, |magnitude| n.equals(0).select(1.0, magnitude(Val::new(false))));
     n.has_any(1).select(magnitude.copysign(x), magnitude)
 }
 
 fn rootn<F: Float>(x: Val<F>, n: Val<i32>, level: Accuracy) -> Val<F> {
-    let magnitude = power(x.abs(), Pair::from(1.0) / exactly(n), level, |magnitude| magnitude);
-    let even_root = (x.below(0.0) | n.equals(0)).select(f64::NAN, magnitude);
-    n.has_any(1).select(magnitude.copysign(x), even_root)
+    let odd = n.has_any(1);
+    let undefined = x.below(0.0) & !odd | n.equals(0);
+    raise(Exception::Invalid, undefined & !x.is_nan());
+    let exponent = Pair::from(1.0) / exactly(n).map(|word| harmless(!undefined, word, 1.0));
+    let magnitude = power(harmless(!undefined, x.abs(), 1.0), exponent, level, |magnitude| magnitude(Val::new(false)));
+    odd.select(magnitude.copysign(x), undefined.select(f64::NAN, magnitude))
 }
 
 /// An integer as a normalised pair, as a float cannot hold all its bits.
@@ -46,12 +52,41 @@ fn exactly<F: Float>(n: Val<i32>) -> Pair<F> {
     if F::WIDTH == 64 { n.cast().into() } else { Pair::ordered_sum((n & !0xff).cast(), (n & 0xff).cast()) }
 }
 
-/// x^y for a positive normal x and a moderate result. Any other case is `settle` of e^(y·ln |x|), where 0·∞ is NaN.
-fn power<F: Float>(x: Val<F>, y: Pair<F>, level: Accuracy, settle: impl FnOnce(Val<F>) -> Val<F>) -> Val<F> {
-    let z = Factors::of_normal(x).extended(level) * y;
-    unless_rare(is_positive_normal(x) & is_moderate(z.hi), Exponential::of(z, level).normal(), || {
-        let factors = Factors::of_any(x.abs());
-        let z = select(factors.k.is_finite(), factors.extended(level), factors.k.into()) * y;
-        settle(Exponential::of(z, level).saturating(z.hi))
-    })
+/// |x|^y, or NaN where the argument says that the power is undefined.
+type Magnitude<'a, F> = &'a dyn Fn(Val<bool>) -> Val<F>;
+
+/// x^y for a positive normal x and a moderate result. Any other case is up to `settle`.
+fn power<F: Float>(x: Val<F>, y: Pair<F>, level: Accuracy, settle: impl FnOnce(Magnitude<F>) -> Val<F>) -> Val<F> {
+    let a = x.abs();
+    // With such an exponent, nothing overflows on the way to a result that does.
+    let is_modest = magnitude_below(y.hi, by_format::<F, _>(power_of_two(13), power_of_two(40)));
+    let normal = if has_tables() { harmless(is_positive_normal(a), a, 1.0) } else { a };
+    let z = Factors::of_normal(normal).extended(level) * Pair::new(harmless(is_modest, y.hi, f64::NAN), y.lo);
+    let is_moderate = is_moderate(z.hi);
+    let mut exponential = Exponential::of(z, level);
+    exponential.k.value = harmless(is_moderate, exponential.k.value, 0.0);
+    let common = exponential.normal();
+
+    let magnitude = |undefined: Val<bool>| {
+        raise(Exception::Invalid, undefined & !y.hi.is_nan());
+        raise(Exception::DivideByZero, a.equals(0.0) & y.hi.below(0.0) & y.hi.is_finite());
+        let is_regular = a.above(0.0) & a.is_finite() & y.hi.is_finite() & !undefined;
+        let is_known = is_positive_normal(a) & is_moderate;
+        let regular = unless_rare(is_known | !is_regular, common, || {
+            let z = unless_rare(is_positive_normal(a) & is_modest, z, || wide_exponent(a, y, is_regular, level));
+            immoderate_exp(z.map(|word| harmless(is_regular, word, 0.0)), 1.0, level)
+        });
+        // The limit goes by the signs of ln a and of y. It is NaN where that is 0·∞.
+        let [up, down] = [(a.above(1.0), a.below(1.0)), (a.below(1.0), a.above(1.0))]
+            .map(|(if_positive, if_negative)| if_positive & y.hi.above(0.0) | if_negative & y.hi.below(0.0));
+        let limit = (undefined | !(up | down)).select(f64::NAN, up.select(f64::INFINITY, 0.0));
+        is_regular.select(regular, limit)
+    };
+    unless_rare(is_positive_normal(x) & is_moderate, common, || settle(&magnitude))
+}
+
+/// y·ln a where both are `finite`, but a may be subnormal and y so large that only its sign counts.
+fn wide_exponent<F: Float>(a: Val<F>, y: Pair<F>, finite: Val<bool>, level: Accuracy) -> Pair<F> {
+    let limit = power_of_two(F::FRACTION_BITS + 12);
+    Factors::of_positive(harmless(finite, a, 1.0)).extended(level) * Pair::new(y.hi.clamp(-limit, limit), y.lo)
 }

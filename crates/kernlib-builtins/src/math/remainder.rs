@@ -45,7 +45,32 @@ fn remquo<F: Float>(x: Val<F>, y: Val<F>) -> (Val<F>, Val<i32>) {
 
 /// Divides magnitudes.
 fn divide<F: Float>(x: Val<F>, y: Val<F>, rounding: Rounding) -> Division<F> {
-    let (division, mut ordinary) = divide_at_once(x, y, short_reciprocal(y));
+    // Nothing overflows with such a divisor, and a NaN in place of another is never right.
+    let is_modest = x.mad(power_of_two(-2 * F::FRACTION_BITS), F::MIN_NORMAL).below(y)
+        & y.below(power_of_two(F::MAX_EXPONENT - F::FRACTION_BITS));
+    let divisor = harmless(is_modest, y, f64::NAN);
+    let inverse = short_reciprocal(divisor);
+    let (common, is_right) = divide_shortly(x, divisor, inverse, rounding);
+    let in_two_steps = || {
+        // Taking off a multiple of a far larger divisor first doubles the bits that the quotient may have.
+        let larger = power_of_two(F::FRACTION_BITS - 5);
+        let ((rest, _), is_first_right) = divide_at_once(x, divisor * larger, inverse * larger.recip());
+        let (division, is_right) = divide_shortly(rest, divisor, inverse, rounding);
+        unless_rare(is_first_right & is_right, division, || divide_any(x, y, rounding))
+    };
+    unless_rare(is_right, common, || {
+        let is_defined = x.is_finite() & !y.is_nan() & y.bits().differs(0);
+        raise(Exception::Invalid, !is_defined & !x.is_nan() & !y.is_nan());
+        let special = (is_defined.select(x, f64::NAN), Val::new(0));
+        unless_rare(!(is_finite_nonzero(x) & is_finite_nonzero(y)), special, || {
+            if profile().fma && profile().subnormals { in_two_steps() } else { divide_any(x, y, rounding) }
+        })
+    })
+}
+
+/// One step, and whether that was enough.
+fn divide_shortly<F: Float>(x: Val<F>, y: Val<F>, inverse: Val<F>, rounding: Rounding) -> (Division<F>, Val<bool>) {
+    let (division, mut ordinary) = divide_at_once(x, y, inverse);
     if rounding == Rounding::ToNearest || !profile().fma {
         ordinary = ordinary & division.1.below(1 << F::FRACTION_BITS);
     }
@@ -53,18 +78,17 @@ fn divide<F: Float>(x: Val<F>, y: Val<F>, rounding: Rounding) -> Division<F> {
         ordinary =
             ordinary & x.bits().min(y.bits()).at_least(F::bits_of(F::MIN_NORMAL * power_of_two(F::FRACTION_BITS)));
     }
-    unless_rare(ordinary, rounded(division, y, rounding), || {
-        let ((x_mantissa, x_exponent), (y_mantissa, y_exponent)) = (decompose(x), decompose(y));
-        // A dividend far below the divisor is its own remainder, as it is when only a little below.
-        let exponent = y_exponent.min(x_exponent + 2);
-        let division = divide_in_steps(x_mantissa, x_exponent - exponent, y_mantissa);
-        let (rest, quotient) = rounded(division, y_mantissa, rounding);
-        let rest = rest.equals(0.0).select(rest, scale_rounded(rest, Val::new(0), exponent));
+    (rounded(division, y, rounding), ordinary)
+}
 
-        let is_defined = x.is_finite() & !y.is_nan() & y.bits().differs(0);
-        let special = (is_defined.select(x, f64::NAN), Val::new(0));
-        select(is_finite_nonzero(x) & is_finite_nonzero(y), (rest, quotient), special)
-    })
+/// Divides any finite numbers but zero.
+fn divide_any<F: Float>(x: Val<F>, y: Val<F>, rounding: Rounding) -> Division<F> {
+    let ((x_mantissa, x_exponent), (y_mantissa, y_exponent)) = (decompose(x), decompose(y));
+    // A dividend far below the divisor is its own remainder, as it is when only a little below.
+    let exponent = y_exponent.min(x_exponent + 2);
+    let division = divide_in_steps(x_mantissa, x_exponent - exponent, y_mantissa);
+    let (rest, quotient) = rounded(division, y_mantissa, rounding);
+    (rest.equals(0.0).select(rest, scale_rounded(rest, Val::new(0), exponent)), quotient)
 }
 
 /// Gives a division that was rounded down this `rounding`. Ties go to even.

@@ -1,6 +1,6 @@
 //! Square and cube roots, and the hypotenuse.
 
-use super::exponent::{decompose, is_finite_nonzero, scale_rounded, two_to};
+use super::exponent::{decompose, is_finite_nonzero, two_to};
 use super::fitted::root::CBRT_SEED;
 use super::kit::*;
 use crate::{Accuracy, Builtin, Definition, Limit, at, floats};
@@ -54,7 +54,16 @@ fn rsqrt<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
         };
         (y * error).mad(polynomial(error, terms), y)
     };
-    root_of_any(x, x, -2, refined, guess)
+    root_of_any(x, x, -2, refined, |x| {
+        raise(Exception::DivideByZero, x.equals(0.0));
+        raise(Exception::Invalid, x.below(0.0));
+        let of_number = x.equals(0.0).select(Val::new(f64::INFINITY).copysign(x), f64::NAN);
+        if profile().estimates == Estimates::Fine && F::WIDTH == 32 {
+            guess(x)
+        } else {
+            x.above(0.0).select(0.0, of_number)
+        }
+    })
 }
 
 /// The estimate of x^(1/degree), if the machine has one of full precision.
@@ -105,7 +114,8 @@ fn root_of_magnified<F: Float>(x: Val<F>, degree: i64, root: impl FnOnce(Val<F>)
     tiny.select(y * power_of_two(-degree.signum() * F::FRACTION_BITS), y)
 }
 
-/// x^(1/degree) from a `root` that takes only x of an ordinary `magnitude`. Zeros, infinities and NaN go to `special`.
+/// x^(1/degree) from a `root` that takes only x of an ordinary `magnitude`. Any that has no finite root but zero goes to
+/// `special`.
 fn root_of_any<F: Float>(
     x: Val<F>,
     magnitude: Val<F>,
@@ -120,31 +130,33 @@ fn root_of_any<F: Float>(
             y.abs().above(0.0).select(y, special(x))
         });
     }
-    unless_rare(is_within(magnitude, least_ordinary::<F>(), power_of_two(F::MAX_EXPONENT)), root(x), || {
-        let (mantissa, exponent) = decompose(x);
-        let step = F::MAX_EXPONENT / 2 / degree;
-        let shift = exponent.below(0).select(-step, step);
-        let scaled = root(mantissa * two_to::<F>(exponent - shift * degree)) * two_to::<F>(shift);
-        // The sum makes a NaN quiet, and so one that an estimate can tell by its upper word.
-        is_finite_nonzero(x).select(scaled, special(x + x))
+    let ordinary = is_within(magnitude, least_ordinary::<F>(), power_of_two(F::MAX_EXPONENT));
+    unless_rare(ordinary, root(harmless(ordinary, x, 1.0)), || {
+        let is_regular = is_finite_nonzero(x) & !magnitude.sign_bit();
+        unless_rare(!is_regular, special(x), || {
+            let (mantissa, exponent) = decompose(harmless(is_regular & !ordinary, x, 1.0));
+            let step = F::MAX_EXPONENT / 2 / degree;
+            let shift = exponent.below(0).select(-step, step);
+            root(mantissa * two_to::<F>(exponent - shift * degree)) * two_to::<F>(shift)
+        })
     })
 }
 
 fn hypot<F: Float>(x: Val<F>, y: Val<F>, level: Accuracy) -> Val<F> {
-    let precise = |x: Val<F>, y: Val<F>| (Pair::product(x, x) + Pair::product(y, y)).sqrt().value();
+    // Within this range, the sum of the squares and its low word are normal. The gain brings any other number there.
+    let (least, limit) = (power_of_two(F::MIN_EXPONENT / 2 + F::FRACTION_BITS), power_of_two(F::MAX_EXPONENT / 2 - 1));
+    let gain = power_of_two(F::MAX_EXPONENT - F::FRACTION_BITS - 4);
+    let longer = x.abs().max(y.abs());
+    let (x, y, factor) = unless_rare(is_within(longer, least, limit), (x, y, Val::<F>::new(1.0)), || {
+        let [scale, factor] = [gain, gain.recip()].map(|if_small| longer.below(1.0).select(if_small, if_small.recip()));
+        let is_infinite = x.is_infinite() | y.is_infinite();
+        select(is_infinite, (Val::new(1.0), Val::new(1.0), Val::new(f64::INFINITY)), (x * scale, y * scale, factor))
+    });
     // The root must be rounded well, for hypot(x, 0) to be |x|.
-    let direct = match level {
+    let root = match level {
         Accuracy::Fast if profile().exact_division && profile().estimates != Estimates::Fine => x.mad(x, y * y).sqrt(),
         Accuracy::Fast => Pair::from(x.mad(x, y * y)).sqrt().value(),
-        _ => precise(x, y),
+        _ => (Pair::product(x, x) + Pair::product(y, y)).sqrt().value(),
     };
-    let least = power_of_two(F::MIN_EXPONENT / 2 + F::FRACTION_BITS);
-    unless_rare(is_within(direct, least, power_of_two(F::MAX_EXPONENT / 2)), direct, || {
-        let sides = [x, y].map(decompose);
-        let exponent = sides[0].1.max(sides[1].1);
-        let [a, b] = sides.map(|(mantissa, own)| mantissa * two_to::<F>((own - exponent).max(-F::FRACTION_BITS)));
-        let finite = scale_rounded(precise(a, b), Val::new(0), exponent);
-        let special = (x.is_infinite() | y.is_infinite()).select(f64::INFINITY, f64::NAN);
-        (x.is_finite() & y.is_finite()).select(finite, special)
-    })
+    root * factor
 }

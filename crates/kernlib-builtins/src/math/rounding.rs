@@ -43,14 +43,14 @@ fn round<F: Float>(x: Val<F>) -> Val<F> {
 
 fn fract<F: Float>(x: Val<F>) -> (Val<F>, Val<F>) {
     let whole = x.floor();
-    let fraction = x - whole;
+    let fraction = harmless(!x.is_infinite(), x, 0.0) - whole;
     let fraction = fraction.at_least(1.0).select(just_below::<F>(1.0), fraction);
     ((x.equals(0.0) | x.is_infinite()).select(Val::new(0.0).copysign(x), fraction), whole)
 }
 
 fn modf<F: Float>(x: Val<F>) -> (Val<F>, Val<F>) {
     let whole = x.trunc();
-    (x.is_infinite().select(0.0, x - whole).copysign(x), whole)
+    (x.is_infinite().select(0.0, harmless(!x.is_infinite(), x, 0.0) - whole).copysign(x), whole)
 }
 
 fn just_below<F: Float>(value: f64) -> Val<F> {

@@ -29,7 +29,32 @@ pub fn cos<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
 }
 
 fn sincos<F: Float>(x: Val<F>, level: Accuracy) -> (Val<F>, Val<F>) {
-    (sin(x, level), cos(x, level))
+    let Reduced { k, r } = Reduced::of(if is_rough(level) { x } else { x.abs() }, Grid::Axes, level);
+    let (sin, cos) = if is_rough(level) { rough_octant(r.hi) } else { octant(r.normalised()) };
+    let (sin, cos) = select(k.has_any(1), (cos, sin), (sin, cos));
+    let (sin, cos) = (negate_if_bit(sin, k, 1), negate_if_bit(cos, k + 1, 1));
+    (if is_rough(level) { sin } else { times_sign(sin, x) }, cos)
+}
+
+/// The sine and the cosine, up to π/4.
+fn rough_octant<F: Float>(r: Val<F>) -> (Val<F>, Val<F>) {
+    let (square, level) = (r * r, Accuracy::Fast);
+    (odd_series(r, SIN_OCTANT.at(square, level)), square.mad(square.mad(COS_OCTANT.at(square, level), -0.5), 1.0))
+}
+
+/// The same of a normalised pair.
+fn octant<F: Float>(r: Pair<F>) -> (Val<F>, Val<F>) {
+    let (square, level) = (r.hi * r.hi, Accuracy::Precise);
+    let parabola = Pair::mad(r.hi, r.hi * -0.5, 1.0);
+    let sin = r.hi + (square * r.hi).mad(SIN_OCTANT.at(square, level), r.lo * parabola.hi);
+    let cos = parabola.plus_low_product(-r.hi, r.lo).plus_low_product(square * square, COS_OCTANT.at(square, level));
+    (sin, cos.value())
+}
+
+/// r + r³·series, for a negative series.
+fn odd_series<F: Float>(r: Val<F>, series: Val<F>) -> Val<F> {
+    // Adding zero makes the cube +0 for r = −0, so the sum keeps the sign.
+    (r * r).mad(r, 0.0).mad(series, r)
 }
 
 /// The sine wave whose zeros are `grid`: ±sin r, where r is the way to the nearest.
@@ -38,9 +63,7 @@ fn sine<F: Float>(x: Val<F>, grid: Grid, level: Accuracy) -> Val<F> {
     if !is_rough(level) {
         return negate_if_bit(half_wave(r, ONE, &SIN), k, 0);
     }
-    let square = r.hi * r.hi;
-    // Adding zero makes the cube +0 for r = −0. The polynomial is negative there, so the sum keeps the sign.
-    negate_if_bit(square.mad(r.hi, 0.0).mad(SIN.at(square, level), r.hi), k, 0)
+    negate_if_bit(odd_series(r.hi, SIN.at(r.hi * r.hi, level)), k, 0)
 }
 
 pub fn sinpi<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
@@ -83,22 +106,31 @@ pub fn tan<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
         let Reduced { k, r: Pair { hi: r, .. } } = Reduced::of(x, Grid::Axes, level);
         let square = r * r;
         let t = (square * TAN.at(square, level)).mad(r, r);
-        return k.has_any(1).select(reciprocal(-t), t);
+        return k.has_any(1).select(reciprocal(harmless(k.has_any(1), -t, 1.0)), t);
     }
     let angle = Reduced::of(x.abs(), Grid::Axes, level);
     unless_flushed(x, times_sign(if is_rough(level) { rough_tangent(angle) } else { tangent(angle) }, x))
 }
 
-fn tanpi<F: Float>(x: Val<F>) -> Val<F> {
-    let magnitude = without_underflow(x.abs(), |a| {
+fn tanpi<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
+    let magnitude = |a| {
         let within_turn = modulo_two(a);
         let k = Rounded::product(within_turn, 1.0, 1);
-        let angle = Reduced { k: k.bits, r: PI.pair() * (within_turn - k.value) };
+        let (r, is_odd) = (within_turn - k.value, k.bits.has_any(1));
+        raise(Exception::DivideByZero, r.equals(0.0) & is_odd);
+        let off_axis = harmless(r.differs(0.0), r, 0.25);
+        let tangent = if is_rough(level) {
+            let square = off_axis * off_axis;
+            let denominator = square.mad(TANPI_DENOMINATOR.at(square, level), 1.0);
+            turned_quotient(off_axis * TANPI_NUMERATOR.at(square, level), denominator, is_odd)
+        } else {
+            tangent(Reduced { k: k.bits, r: PI.pair() * off_axis })
+        };
         // The quadrants start with +0, +∞, −0 and −∞.
-        let on_axis = negate_if_bit(angle.k.has_any(1).select(f64::INFINITY, 0.0), angle.k, 1);
-        angle.r.hi.equals(0.0).select(on_axis, tangent(angle))
-    });
-    times_sign(magnitude, x)
+        r.equals(0.0).select(negate_if_bit(is_odd.select(f64::INFINITY, 0.0), k.bits, 1), tangent)
+    };
+    let keeps_tiny = is_rough(level) && (profile().subnormals || F::WIDTH == 64);
+    times_sign(if keeps_tiny { magnitude(x.abs()) } else { without_underflow(x.abs(), magnitude) }, x)
 }
 
 /// What is left of x, from −1 to 1, after subtracting the nearest even number. NaN for an infinity.
@@ -110,7 +142,12 @@ fn rough_tangent<F: Float>(Reduced { k, r: Pair { hi: r, .. } }: Reduced<F>) -> 
     let (square, level) = (r * r, Accuracy::Fast);
     let numerator = (square * r).mad(TAN_NUMERATOR.at(square, level), r);
     let denominator = square.mad(TAN_DENOMINATOR.at(square, level), 1.0);
-    let (n, d) = select(k.has_any(1), (-denominator, numerator), (numerator, denominator));
+    turned_quotient(numerator, denominator, k.has_any(1))
+}
+
+/// The slope y/x, or where `is_turned`, that of the line at a right angle to it.
+fn turned_quotient<F: Float>(y: Val<F>, x: Val<F>, is_turned: Val<bool>) -> Val<F> {
+    let (n, d) = select(is_turned, (-x, y), (y, x));
     quotient(n, d)
 }
 

@@ -1,4 +1,4 @@
-//! Runs the checks on the CPU, through clang's SPIR-V and the vectoriser.
+//! Runs the checks on the CPU, through clang and the vectoriser.
 
 use crate::opencl_c::{self, chosen};
 use crate::subject::fingerprint;

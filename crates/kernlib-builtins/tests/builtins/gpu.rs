@@ -1,7 +1,8 @@
-//! Runs the checks on an NVIDIA GPU, through clang and the library that `kernlib build` writes.
+//! Runs the checks on an NVIDIA GPU, as `kernlib compile` links the builtins.
 //!
 //! If `KERNLIB_PTX` names a folder, PTX is kept there and taken from there, so the GPU's host needs no clang.
 
+use crate::divergence;
 use crate::opencl_c::{self, KERNELS_PER_PROGRAM, chosen, launch, source};
 use crate::subject::fingerprint;
 use kernlib_builtins::{Accuracy, Chapter};
@@ -18,7 +19,8 @@ const CONTENTION: &str = include_str!("contention.cl");
 fn every_kernel_compiles_to_ptx() {
     let chapters = Chapter::ALL.into_iter().filter(|&chapter| chapter != Chapter::Math);
     let programs = |chapter| chosen(chapter).chunks(KERNELS_PER_PROGRAM).map(source).collect::<Vec<_>>();
-    let sources: Vec<String> = chapters.flat_map(programs).chain([CONTENTION.to_owned()]).collect();
+    let sources: Vec<String> =
+        chapters.flat_map(programs).chain([CONTENTION, divergence::SOURCE].map(str::to_owned)).collect();
     sources.par_iter().for_each(|source| assert!(!ptx(source).contains(".extern .func"), "a builtin is not defined"));
 }
 
@@ -40,6 +42,15 @@ fn synchronisation_holds_under_contention_on_a_gpu() {
             assert_eq!((u64::from(finished), wrong), (GROUPS * size, 0), "{} in groups of {size}", kernel.name);
         }
     }
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn partial_warps_are_right_in_divergent_code_on_a_gpu() {
+    let gpu = Gpu::open().unwrap();
+    let shapes = [[1, 1], [5, 1], [32, 1], [33, 1], [95, 1], [12, 7], [5, 50], [256, 1]];
+    let program = load(&gpu, divergence::SOURCE);
+    divergence::check(gpu.name(), 500, &shapes, |kernel, range, tally| launch(&program, kernel, range, tally));
 }
 
 fn ptx(source: &str) -> String {

@@ -27,6 +27,10 @@ pub fn check(subject: &Subject) {
         let items: Vec<Item> = (0..volume(range.global)).map(|index| Item::new(&range, index)).collect();
         match subject.name() {
             "get_fence" => assert_eq!(subject.run(&range, &[Input::shared(vec![0])]).results[0] & 2, 2, "{subject}"),
+            name if name.starts_with("to_") => {
+                let results = subject.run(&range, &[Input::shared(vec![0])]).results;
+                assert_eq!(results[0] != 0, name == "to_global", "{subject} of a pointer to global memory");
+            }
             name if name.starts_with("get_") => facts(subject, &range, &items),
             // One call has no value to check. contention.cl shows that they make work-items wait.
             name if name.ends_with("barrier") || name.ends_with("fence") => {
@@ -106,7 +110,7 @@ fn collective(subject: &Subject, range: &NdRange, items: &[Item]) {
 
     let mut columns = vec![vec![0; items.len()]; subject.overload.params.len()];
     columns[0].resize(items.len() * lanes, 0);
-    let mut expected = vec![None; items.len() * lanes];
+    let mut expected = vec![0; items.len() * lanes];
     for team in teams {
         let (usual, odd_one) = (rng.u64(..2) * 256, rng.usize(..2 * team.len()));
         let mut value = |place| match action {
@@ -121,23 +125,18 @@ fn collective(subject: &Subject, range: &NdRange, items: &[Item]) {
             if kind == "sub" { team.len() as u64 } else { items[team[0]].size[..columns.len() - 1].iter().product() };
         let (named, folded) = (rng.usize(..reach as usize), scan(action, ty, &values));
         for (place, &item) in team.iter().enumerate() {
-            let number = if action == "shuffle" { rng.usize(..team.len()) } else { named };
             for (column, &coordinate) in columns[1..].iter_mut().zip(&items[team[named]].local) {
-                column[item] = if kind == "sub" { number as u64 } else { coordinate };
+                column[item] = if kind == "sub" { named as u64 } else { coordinate };
             }
             for lane in 0..lanes {
-                let of = |source: usize| values.get(source.checked_mul(lanes)? + lane).copied();
                 columns[0][item * lanes + lane] = values[place * lanes + lane];
                 expected[item * lanes + lane] = match action {
-                    "any" => Some(values.iter().any(|&x| x != 0).into()),
-                    "all" => Some(values.iter().all(|&x| x != 0).into()),
-                    "broadcast" | "shuffle" => of(number),
-                    "shuffle_xor" => of(place ^ number),
-                    "shuffle_up" => of(place.wrapping_sub(number)),
-                    "shuffle_down" => of(place + number),
-                    _ if action.starts_with("reduce") => Some(folded[team.len()]),
-                    _ if action.starts_with("scan_inclusive") => Some(folded[place + 1]),
-                    _ if action.starts_with("scan_exclusive") => Some(folded[place]),
+                    "any" => values.iter().any(|&x| x != 0).into(),
+                    "all" => values.iter().all(|&x| x != 0).into(),
+                    "broadcast" => values[named * lanes + lane],
+                    _ if action.starts_with("reduce") => folded[team.len()],
+                    _ if action.starts_with("scan_inclusive") => folded[place + 1],
+                    _ if action.starts_with("scan_exclusive") => folded[place],
                     _ => panic!("{action} has no reference"),
                 };
             }
@@ -145,12 +144,12 @@ fn collective(subject: &Subject, range: &NdRange, items: &[Item]) {
     }
     let results = subject.run(range, &columns.into_iter().map(Input::Each).collect::<Vec<_>>()).results;
     for (index, (got, expected)) in results.into_iter().zip(expected).enumerate() {
-        assert_eq!(got, expected.unwrap_or(got), "{subject} at {index} of {range:?}");
+        assert_eq!(got, expected, "{subject} at {index} of {range:?}");
     }
 }
 
 /// The fold of the first n `values`, for each n from 0.
-fn scan(action: &str, ty: Primitive, values: &[u64]) -> Vec<u64> {
+pub fn scan(action: &str, ty: Primitive, values: &[u64]) -> Vec<u64> {
     fn running<T: Copy>(
         first: T,
         mut values: impl Iterator<Item = T>,
@@ -158,14 +157,26 @@ fn scan(action: &str, ty: Primitive, values: &[u64]) -> Vec<u64> {
     ) -> impl Iterator<Item = T> {
         std::iter::successors(Some(first), move |&so_far| Some(combine(so_far, values.next()?)))
     }
-    let which = ["min", "max"].iter().position(|word| action.ends_with(word)).unwrap_or(2);
+    let combiner = action.rsplit('_').next().unwrap();
     if ty.format().is_some() {
-        let (first, combine) =
-            ([f64::INFINITY, f64::NEG_INFINITY, 0.0][which], [f64::min, f64::max, |x, y| x + y][which]);
+        let (first, combine): (f64, fn(f64, f64) -> f64) = match combiner {
+            "min" => (f64::INFINITY, f64::min),
+            "max" => (f64::NEG_INFINITY, f64::max),
+            "mul" => (1.0, |x, y| x * y),
+            _ => (0.0, |x, y| x + y),
+        };
         return running(first, values.iter().map(|&bits| decode(bits, ty)), combine)
             .map(|sum| encode(sum, ty))
             .collect();
     }
-    let (first, combine) = ([limits(ty).1, limits(ty).0, 0][which], [i128::min, i128::max, |x, y| x + y][which]);
+    let (first, combine): (i128, fn(i128, i128) -> i128) = match combiner {
+        "min" => (limits(ty).1, i128::min),
+        "max" => (limits(ty).0, i128::max),
+        "mul" => (1, i128::wrapping_mul),
+        "and" => (-1, |x, y| x & y),
+        "or" => (0, |x, y| x | y),
+        "xor" => (0, |x, y| x ^ y),
+        _ => (0, |x, y| x + y),
+    };
     running(first, values.iter().map(|&bits| integer(bits, ty)), combine).map(|sum| wrap(sum, ty)).collect()
 }

@@ -1,6 +1,6 @@
 //! Runs the checks on the interpreter, for every target's platform and profiles.
 
-use crate::subject::{LOCAL_BYTES, PRIVATE_BYTES, Subject, fingerprint, has_floats, shape, space};
+use crate::subject::{LOCAL_BYTES, PRIVATE_BYTES, Subject, fingerprint, has_floats, may_diverge, shape, space};
 use kernlib_builtins::{Accuracy, Chapter, ClType, Overload, OverloadBody, Platform};
 use kernlib_ir::interpret::{Argument, NdRange, Program};
 use kernlib_ir::trace::*;
@@ -113,11 +113,18 @@ fn kernel(overload: &Overload, platform: &Platform) -> Tree {
             });
         }
         staged.iter().for_each(|stage| stage.copy(stage.place, stage.buffer));
-        let results = overload.record(&args, |definition, args| definition.call(args, Accuracy::Fast));
-        staged.iter().for_each(|stage| stage.copy(stage.buffer, stage.place));
-        if let Some(result) = results.first().filter(|_| overload.result != Some(ClType::EVENT)) {
-            let (out, lanes) = (next(), result.lanes());
-            lanes.iter().enumerate().for_each(|(index, &lane)| word(out, lanes.len(), index).store(lane, 8));
+        let out = next();
+        let call = || {
+            let results = overload.record(&args, |definition, args| definition.call(args, Accuracy::Fast));
+            staged.iter().for_each(|stage| stage.copy(stage.buffer, stage.place));
+            if let Some(result) = results.first().filter(|_| overload.result != Some(ClType::EVENT)) {
+                let lanes = result.lanes();
+                lanes.iter().enumerate().for_each(|(index, &lane)| word(out, lanes.len(), index).store(lane, 8));
+            }
+        };
+        match overload.result.filter(|_| may_diverge(overload)) {
+            Some(ty) => when(word(out, shape(ty, platform).1, 0).load(u64::TYPE, 8).typed::<u64>().equals(0), call),
+            None => call(),
         }
     })
 }

@@ -6,6 +6,7 @@
 mod atomic;
 mod conversion;
 mod cpu;
+mod divergence;
 mod float;
 mod flushing;
 mod geometric;
@@ -17,6 +18,8 @@ mod interpreter;
 mod lanewise;
 mod math;
 mod memory;
+mod modelled;
+mod non_uniform;
 mod opencl_c;
 mod samples;
 mod subject;
@@ -34,7 +37,6 @@ macro_rules! chapters {
 
         mod on_the_cpu {
             $(#[test]
-            #[ignore = "takes minutes"]
             fn $test() {
                 $(crate::cpu::check(super::Chapter::$chapter);)+
             })+
@@ -79,6 +81,7 @@ fn check(chapter: Chapter, subject: &Subject) {
         }
         Chapter::LoadStore | Chapter::AsyncCopy => memory::check(subject),
         Chapter::Atomic => atomic::check(subject),
+        _ if subject::may_diverge(subject.overload) => non_uniform::check(subject),
         _ => group::check(subject),
     }
 }

@@ -3,6 +3,7 @@
 //! The kernel takes only buffers. For a value there is one, with a `ulong` for each lane of each work-item. For a pointer
 //! there are two: the memory, and its size and stride in bytes. The last takes the results, as for a value.
 //! Local and private memory are copied from their buffer before the call, and back after it.
+//! If the overload [may diverge](may_diverge), only those work-items call it whose result is zero beforehand.
 
 use kernlib_builtins::{ClType, Object, Overload, Platform};
 use kernlib_ir::interpret::NdRange;
@@ -90,6 +91,11 @@ impl Subject<'_> {
     }
 
     pub fn run(&self, range: &NdRange, inputs: &[Input]) -> Outcome {
+        self.run_without(range, inputs, &[])
+    }
+
+    /// As [`run`](Self::run), but the work-items that are `absent` make no call.
+    pub fn run_without(&self, range: &NdRange, inputs: &[Input], absent: &[bool]) -> Outcome {
         let words = |words: &[u64]| bytemuck::cast_slice(words).to_vec();
         let mut buffers: Vec<Vec<u8>> = Vec::new();
         let mut memories = Vec::new();
@@ -106,6 +112,7 @@ impl Subject<'_> {
             }
         }
         let mut results = vec![0u64; range.global.iter().product::<u64>() as usize * self.result().1];
+        results.chunks_mut(self.result().1).zip(absent).for_each(|(result, &absent)| result[0] = absent.into());
         buffers.push(words(&results));
         (self.launch)(range, &mut buffers);
         bytemuck::cast_slice_mut(&mut results).copy_from_slice(&buffers[buffers.len() - 1]);
@@ -138,6 +145,12 @@ pub fn space(ty: ClType) -> Option<AddressSpace> {
         ClType::Pointer(space, ..) | ClType::VoidPointer(space, _) => Some(space),
         ClType::Value(_) => None,
     }
+}
+
+/// Whether it is a sub-group function that not all work-items need call.
+pub fn may_diverge(overload: &Overload) -> bool {
+    let words = ["non_uniform", "clustered", "ballot", "mask", "elect", "first", "shuffle", "rotate"];
+    overload.name.contains("sub_group") && words.iter().any(|word| overload.name.contains(word))
 }
 
 pub fn has_floats(overload: &Overload) -> bool {

@@ -190,3 +190,30 @@ fn a_prefix_that_cannot_be_written_is_named_in_the_error() {
     assert_eq!(output.status.code(), Some(1));
     assert!(String::from_utf8_lossy(&output.stderr).contains(&format!("cannot write {}", file.path().display())));
 }
+
+#[test]
+fn an_install_that_cannot_finish_leaves_the_old_header() {
+    let prefix = TempDir::new().unwrap();
+    let header = prefix.path().join("include/kernlib.h");
+    for folder in ["include", "lib/libkernlib_c.a"] {
+        std::fs::create_dir_all(prefix.path().join(folder)).unwrap();
+    }
+    std::fs::write(&header, "old").unwrap();
+    assert_eq!(installer().arg("--prefix").arg(prefix.path()).output().unwrap().status.code(), Some(1));
+    assert_eq!(stdout_of(tool("find").arg(prefix.path()).args(["-type", "f"])), format!("{}\n", header.display()));
+    assert_eq!(std::fs::read(header).unwrap(), b"old");
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn both_libraries_have_each_symbol_of_the_shared_release() {
+    let released = std::fs::read_to_string(kernlib_testkit::released("c-symbols.txt")).unwrap();
+    assert!(released.lines().count() > 1000);
+    let installed = Installed::new();
+    for (library, table) in [("lib/libkernlib_c.so", "--dynamic"), ("lib/libkernlib_c.a", "--extern-only")] {
+        let listing =
+            stdout_of(tool("nm").args([table, "--defined-only", "--format=just-symbols"]).arg(installed.path(library)));
+        let ours: BTreeSet<&str> = listing.lines().collect();
+        assert_eq!(Vec::from_iter(released.lines().filter(|symbol| !ours.contains(symbol))), [""; 0], "{library}");
+    }
+}

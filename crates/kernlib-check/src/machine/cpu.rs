@@ -1,11 +1,11 @@
 //! The `kernlib` crate's vector math, on one instruction set.
 
 use super::{Call, Implementation, Interpreter, Machine, Subject, own_subjects};
-use crate::{Case, Column, Result};
+use crate::{Case, Column, Result, fenv};
 use kernlib_builtins::Accuracy;
 use kernlib_compiled::Function;
 pub use kernlib_compiled::InstructionSet;
-use kernlib_ir::Profile;
+use kernlib_ir::{Profile, trace::Exception};
 
 /// This processor. What the crate lacks, such as half, is interpreted under the same profile, and reported as that.
 #[derive(Clone, Debug)]
@@ -69,5 +69,9 @@ impl Implementation for (&Function, InstructionSet) {
         let inputs: Vec<&[u8]> = args.iter().map(Column::view).collect();
         let mut outputs: Vec<&mut [u8]> = results.iter_mut().map(Column::view_mut).collect();
         Ok(self.0.call(self.1, &inputs, &mut outputs)?)
+    }
+
+    fn exceptions(&self, args: &[Column], results: &mut [Column]) -> Option<Result<Vec<Exception>>> {
+        Some(fenv::raised_by(|| self.run(args, results)))
     }
 }

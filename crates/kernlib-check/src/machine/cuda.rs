@@ -1,8 +1,9 @@
 //! An NVIDIA GPU. Its kernels are compiled ahead, so that its host needs no clang.
 
 use super::kernel::Kernel;
-use super::{Call, Implementation, Machine, Subject, own_subjects};
-use crate::{Case, Error, Result};
+use super::shipped::Shipped;
+use super::{Call, Implementation, Machine, Shape, Subject, own_subjects};
+use crate::{BuildOptions, Case, Error, Result};
 use kernlib_builtins::{Accuracy, Definition};
 use kernlib_ir::{Primitive, Profile};
 use kernlib_run::{Clang, Compiler, Device, Gpu, Program, Source, cuda_target};
@@ -22,6 +23,8 @@ const FOREIGN: &str = "foreign";
 pub struct Ptx {
     /// The name of the library that they call, unless that is kernlib.
     library: Option<String>,
+    #[serde(default, skip_serializing_if = "BuildOptions::is_empty")]
+    options: BuildOptions,
     modules: Vec<Module>,
     /// Each call that the library has but that does not compile with it, and why.
     pub left_out: Vec<String>,
@@ -38,13 +41,33 @@ impl Ptx {
     pub fn compile(calls: &[Call], levels: &[Accuracy]) -> Result<Self> {
         let mut modules = Vec::new();
         for &level in levels {
-            let compiler = Compiler::new(Clang::find()?, cuda_target(), None, level)?;
+            let shipped = Shipped::new(level)?;
+            let compiler = shipped.compiler()?;
             let module = |calls: &[Call]| {
                 Module::compile(&compiler, calls, level.name(), |call| call.kernel(level.name(), call.name()))
             };
             modules.extend(calls.par_chunks(KERNELS_IN_A_MODULE).map(module).collect::<Result<Vec<_>, _>>()?);
         }
-        Ok(Self { library: None, modules, left_out: Vec::new() })
+        Ok(Self { library: None, options: BuildOptions::default(), modules, left_out: Vec::new() })
+    }
+
+    /// As [`compile`](Self::compile), where clang gets `options` as it links the libclc file into the kernels.
+    pub fn compile_under(calls: &[Call], levels: &[Accuracy], options: BuildOptions) -> Result<Self> {
+        let mut modules = Vec::new();
+        for &level in levels {
+            let (shipped, group) = (Shipped::new(level)?, level.name());
+            let module = |calls: &[Call]| {
+                let source: String = calls.iter().map(|call| call.kernel(group, call.name())).collect();
+                Ok(Module::of(calls, group, shipped.ptx(&source, &options)?))
+            };
+            modules.extend(calls.par_chunks(KERNELS_IN_A_MODULE).map(module).collect::<Result<Vec<_>>>()?);
+        }
+        Ok(Self { library: None, options, modules, left_out: Vec::new() })
+    }
+
+    /// The options that the kernels were built with.
+    pub fn options(&self) -> &BuildOptions {
+        &self.options
     }
 
     /// The kernels for those of `calls` that the bitcode at `path` has, under libclc's names or else libdevice's.
@@ -63,7 +86,8 @@ impl Ptx {
             calls.par_chunks(KERNELS_IN_A_MODULE).flat_map(|calls| names.compile(&compiler, calls)).collect();
         let library = path.file_name().map(|name| name.to_string_lossy().into_owned());
         let left_out = outcomes.iter().filter_map(|outcome| outcome.as_ref().err().cloned()).collect();
-        Ok(Self { library, modules: outcomes.into_iter().flatten().collect(), left_out })
+        let modules = outcomes.into_iter().flatten().collect();
+        Ok(Self { library, options: BuildOptions::default(), modules, left_out })
     }
 
     fn kernel_name(&self, call: Call, level: Accuracy) -> String {
@@ -127,7 +151,11 @@ impl Module {
         kernel: impl Fn(&Call) -> String,
     ) -> kernlib_run::Result<Self> {
         let ptx = compiler.ptx(&Source::opencl_c(calls.iter().map(kernel).collect::<String>()))?;
-        Ok(Self { kernels: calls.iter().map(|call| call.kernel_name(group)).collect(), ptx })
+        Ok(Self::of(calls, group, ptx))
+    }
+
+    fn of(calls: &[Call], group: &str, ptx: String) -> Self {
+        Self { kernels: calls.iter().map(|call| call.kernel_name(group)).collect(), ptx }
     }
 }
 
@@ -139,8 +167,19 @@ pub struct Cuda {
 }
 
 impl Cuda {
-    /// Loads what `ptx` has for `calls` at `levels`.
+    /// As [`new_unchecked`](Self::new_unchecked), whose demands hold here too.
+    #[deprecated(note = "the machine runs code that nothing has checked; call `new_unchecked`, which is `unsafe`")]
     pub fn new(gpu: &Gpu, ptx: Ptx, calls: &[Call], levels: &[Accuracy]) -> Result<Self> {
+        // SAFETY: only the caller can vouch for the kernels, and the deprecation says so.
+        unsafe { Self::new_unchecked(gpu, ptx, calls, levels) }
+    }
+
+    /// Loads what `ptx` has for `calls` at `levels`.
+    ///
+    /// # Safety
+    /// Each kernel must touch only its own row of its arrays, as a GPU may reach the memory of this process. Those of
+    /// [`Ptx::compile`] do. Those that call another's library, or were read from a file, can do anything.
+    pub unsafe fn new_unchecked(gpu: &Gpu, ptx: Ptx, calls: &[Call], levels: &[Accuracy]) -> Result<Self> {
         let wanted: Vec<String> = calls
             .iter()
             .flat_map(|&call| levels.iter().map(move |&level| (call, level)))
@@ -154,7 +193,7 @@ impl Cuda {
 
 impl Machine for Cuda {
     fn name(&self) -> String {
-        format!("{} {}", self.ptx.library.as_deref().unwrap_or("gpu"), self.gpu_name)
+        self.ptx.options.beside(format!("{} {}", self.ptx.library.as_deref().unwrap_or("gpu"), self.gpu_name))
     }
 
     fn profile(&self) -> Profile {
@@ -169,7 +208,7 @@ impl Machine for Cuda {
         let name = self.ptx.kernel_name(call, level);
         let has_it = |program: &&Arc<Program>| program.kernels().iter().any(|kernel| kernel.name == name);
         match self.programs.iter().find(has_it) {
-            Some(program) => Ok(Box::new(Kernel { program: program.clone(), name })),
+            Some(program) => Ok(Box::new(Kernel { program: program.clone(), name, shape: Shape::of(call.definition) })),
             None => Err(Error::Lacks { machine: "the PTX".into(), what: format!("kernel {name}") }),
         }
     }

@@ -1,6 +1,6 @@
 //! OpenCL C kernels that call one function on each row of their arrays.
 
-use super::Implementation;
+use super::{Implementation, Shape};
 use crate::{Column, Result};
 use kernlib_builtins::{Accuracy, Builtin, Definition};
 use kernlib_ir::{Primitive, Profile};
@@ -41,32 +41,36 @@ impl<'a> Call<'a> {
     /// Its kernel, in which the function goes by the name `callee`. After the arrays it is told whether the first
     /// argument counts up, and from which bits, so that a sweep need not copy that to the device.
     pub(super) fn kernel(&self, group: &str, callee: &str) -> String {
-        let Definition { params, results, .. } = self.definition;
+        let Definition { params, .. } = self.definition;
         let extensions = [(Primitive::Half, "fp16"), (Primitive::Double, "fp64")].map(|(ty, extension)| {
             let needed = self.types().any(|used| used == ty);
             if needed { format!("#pragma OPENCL EXTENSION cl_khr_{extension} : enable\n") } else { String::new() }
         });
-        let stored = |ty: Primitive| if ty == Primitive::Bool { Primitive::UChar } else { ty };
-        let arrays: Vec<String> = self.types().zip(0..).map(|(ty, n)| format!("global {} *a{n}", stored(ty))).collect();
-        let mut args: Vec<String> = (0..params.len()).map(|n| format!("a{n}[i]")).collect();
-        if params[0].bits() == 32 {
-            args[0] = format!("counts ? as_{}(first + (uint)i) : a0[i]", params[0]);
-        }
-        let (mut before, mut after) = (String::new(), String::new());
-        if let Some(second) = results.get(1) {
-            args.push("&second".into());
-            (before, after) = (format!("{second} second;"), format!("a{}[i] = second;", params.len() + 1));
-        }
+        let counted = format!("counts ? as_{}(first + (uint)i) : a0[i]", params[0]);
         format!(
-            "{}kernel void {}({}, uint counts, uint first) {{
-                size_t i = get_global_id(0); {before} a{}[i] = {callee}({}); {after}
-            }}\n",
+            "{}kernel void {}({}, uint counts, uint first) {{ size_t i = get_global_id(0); {} }}\n",
             extensions.concat(),
             self.kernel_name(group),
-            arrays.join(", "),
-            params.len(),
-            args.join(", "),
+            self.arrays(),
+            self.statements(callee, if params[0].bits() == 32 { &counted } else { "a0[i]" }),
         )
+    }
+
+    /// A kernel's parameters: an array for each of its [`types`](Self::types), from `a0` on.
+    pub(super) fn arrays(&self) -> String {
+        let stored = |ty: Primitive| if ty == Primitive::Bool { Primitive::UChar } else { ty };
+        Vec::from_iter(self.types().zip(0..).map(|(ty, n)| format!("global {} *a{n}", stored(ty)))).join(", ")
+    }
+
+    /// What calls `callee` on row `i` of the arrays, with the expression `first` as its first argument.
+    pub(super) fn statements(&self, callee: &str, first: &str) -> String {
+        let count = self.definition.params.len();
+        let args: String = (1..count).map(|n| format!(", a{n}[i]")).collect();
+        let call = format!("a{count}[i] = {callee}({first}{args}");
+        match self.definition.results.get(1) {
+            Some(second) => format!("{second} second; {call}, &second); a{}[i] = second;", count + 1),
+            None => format!("{call});"),
+        }
     }
 }
 
@@ -74,10 +78,12 @@ impl<'a> Call<'a> {
 pub(super) struct Kernel {
     pub program: Arc<Program>,
     pub name: String,
+    pub shape: Shape,
 }
 
 impl Implementation for Kernel {
     fn run(&self, args: &[Column], results: &mut [Column]) -> Result<()> {
+        self.shape.check(args, results)?;
         let grid = Grid::linear(results[0].len());
         let first = counts_up_from(&args[0]);
         let values = [first.is_some().into(), first.unwrap_or(0)].map(u32::to_ne_bytes);
@@ -87,7 +93,8 @@ impl Implementation for Kernel {
         }
         arrays.extend(results.iter_mut().map(|column| Arg::Out(column.view_mut())));
         arrays.extend(values.iter().map(|value| Arg::Value(value)));
-        self.program.launch(&self.name, &grid, &mut arrays)?;
+        // SAFETY: the columns have the types of the kernel and one length, and each work-item keeps to its row.
+        unsafe { self.program.launch_unchecked(&self.name, &grid, &mut arrays) }?;
         Ok(())
     }
 }

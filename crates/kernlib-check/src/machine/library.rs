@@ -1,9 +1,10 @@
 //! Anyone's shared library with scalar C, libmvec, SLEEF or SVML names.
 
-use super::{Call, Implementation, Machine, Subject};
-use crate::{Case, Column, Error, Result};
+use super::{Call, Implementation, Machine, Shape, Subject};
+use crate::{Case, Column, Error, Result, fenv};
 use kernlib_builtins::Accuracy;
 use kernlib_compiled::InstructionSet;
+use kernlib_ir::trace::Exception;
 use kernlib_ir::{Primitive, Profile};
 use std::ffi::{CStr, OsStr, c_void};
 use std::os::unix::ffi::OsStrExt;
@@ -23,15 +24,27 @@ struct Symbol {
     name: String,
     address: unsafe extern "C" fn(),
     vector_size: usize,
+    shape: Shape,
     _library: Arc<libloading::Library>,
 }
 
 impl Library {
-    /// Loads the file at `path`, to call those of its functions that take the vectors of `sets`.
+    /// As [`open_unchecked`](Self::open_unchecked), whose demands hold here too.
+    #[deprecated(note = "it runs code that nothing has checked; call `open_unchecked`, which is `unsafe`")]
     pub fn open(path: &Path, sets: &[InstructionSet]) -> Result<Self> {
+        // SAFETY: only the caller can vouch for the file, and the deprecation says so.
+        unsafe { Self::open_unchecked(path, sets) }
+    }
+
+    /// Loads the file at `path`, to call those of its functions that take the vectors of `sets`.
+    ///
+    /// # Safety
+    /// The code that runs as the library is loaded and unloaded must be sound. So must each function that it names
+    /// after a builtin, called with that builtin's signature on any numbers, from several threads at once.
+    pub unsafe fn open_unchecked(path: &Path, sets: &[InstructionSet]) -> Result<Self> {
         let unusable = |reason: String| Error::Library { path: path.to_owned(), reason };
         let path = path.canonicalize().map_err(|error| unusable(error.to_string()))?;
-        // SAFETY: whoever names a library to check vouches for its start-up code.
+        // SAFETY: the caller vouches for its start-up code.
         let load = || unsafe { libloading::Library::new(&path) };
         // A library built with -ffast-math makes the thread that loads it flush subnormals, reference and all.
         let loaded = std::thread::scope(|scope| scope.spawn(load).join()).expect("loading does not panic");
@@ -46,16 +59,22 @@ impl Library {
         if call.definition.results.len() > 1 || call.types().any(|other| other != ty) || !self.has(ty) {
             return Vec::new();
         }
-        let of_size = |&size: &usize| names(call, ty, size).into_iter().filter_map(move |name| self.symbol(name, size));
+        // The name of one builtin with the types of another would call a function by a signature that it lacks.
+        if call.builtin.definitions.iter().all(|own| Shape::of(own) != Shape::of(call.definition)) {
+            return Vec::new();
+        }
+        let of_size =
+            |&size: &usize| names(call, ty, size).into_iter().filter_map(move |name| self.symbol(call, name, size));
         self.vector_sizes.iter().flat_map(of_size).collect()
     }
 
-    fn symbol(&self, name: String, vector_size: usize) -> Option<Symbol> {
+    fn symbol(&self, call: Call, name: String, vector_size: usize) -> Option<Symbol> {
         // SAFETY: any function has this type until it is called, which `Symbol::run` does with its real one.
         let address = *unsafe { self.library.get::<unsafe extern "C" fn()>(name.as_str()) }.ok()?;
         // The search also covers the libraries that this one needs, and most need libm.
         let is_own = file_of(address as *const c_void)? == self.path;
-        is_own.then(|| Symbol { name, address, vector_size, _library: self.library.clone() })
+        let shape = Shape::of(call.definition);
+        is_own.then(|| Symbol { name, address, vector_size, shape, _library: self.library.clone() })
     }
 }
 
@@ -122,9 +141,10 @@ impl Machine for Library {
 
 impl Implementation for Symbol {
     fn run(&self, args: &[Column], results: &mut [Column]) -> Result<()> {
+        self.shape.check(args, results)?;
         let result = &mut results[0];
-        // SAFETY: the symbol's name gives its signature, and vectors of floats and of doubles travel alike. The size
-        // comes from an `InstructionSet`, which exists only where the processor has it.
+        // SAFETY: the symbol's name gives its signature, which the columns fit, and vectors of floats and of doubles
+        // travel alike. The size comes from an `InstructionSet`, which exists only where the processor has it.
         unsafe {
             match self.vector_size {
                 0 if result.ty() == Primitive::Float => self.apply_float(args, result),
@@ -141,6 +161,10 @@ impl Implementation for Symbol {
             }
         }
         Ok(())
+    }
+
+    fn exceptions(&self, args: &[Column], results: &mut [Column]) -> Option<Result<Vec<Exception>>> {
+        Some(fenv::raised_by(|| self.run(args, results)))
     }
 }
 
@@ -175,11 +199,11 @@ macro_rules! appliers {
     )+};
 }
 
-/// The `N` bytes of a vector of `column`. Zeros fill up the last.
+/// The `N` bytes of a vector of `column`. The last is filled up with its own elements, which raise no other exception.
 #[inline]
 fn chunk<const N: usize>(column: &Column, index: usize) -> [u8; N] {
     let rest: &[u8] = &column.view()[index * N..];
-    rest.first_chunk().copied().unwrap_or_else(|| std::array::from_fn(|byte| rest.get(byte).copied().unwrap_or(0)))
+    rest.first_chunk().copied().unwrap_or_else(|| std::array::from_fn(|byte| rest[byte % rest.len()]))
 }
 
 #[allow(unnecessary_transmutes, reason = "vectors have no other way to and from bytes")]

@@ -1,26 +1,41 @@
 //! The places where functions run.
 
+mod clspv;
 mod cpu;
 mod cuda;
 mod interpreter;
 mod kernel;
 mod library;
 mod opencl;
+mod shape;
+mod shipped;
+mod vectoriser;
+mod vulkan;
 
+pub use clspv::*;
 pub use cpu::*;
 pub use cuda::*;
 pub use interpreter::*;
 pub use kernel::Call;
 pub use library::*;
+pub use opencl::*;
+pub use vectoriser::Vectoriser;
 
 use crate::{Case, Column, Contract, Error, Number, Result};
 use kernlib_builtins::Accuracy;
+use kernlib_ir::trace::Exception;
 use kernlib_ir::{Primitive, Profile, Tree};
+use shape::Shape;
 
 /// A function that is ready to be called, from any number of threads.
 pub trait Implementation: Sync {
     /// Calls it on each row of `args`, and fills that row of `results`. The columns have its types and one length.
     fn run(&self, args: &[Column], results: &mut [Column]) -> Result<()>;
+
+    /// The floating-point exceptions that [`run`](Self::run) raises, unless it runs where none show.
+    fn exceptions(&self, _args: &[Column], _results: &mut [Column]) -> Option<Result<Vec<Exception>>> {
+        None
+    }
 }
 
 /// An implementation, and what it is held to.

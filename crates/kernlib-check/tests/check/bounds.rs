@@ -2,7 +2,7 @@
 
 use crate::{cases, quick};
 use kernlib_builtins::{Accuracy, Limit};
-use kernlib_check::{Case, Cpu, InstructionSet, Interpreter, Machine, Plan, Subject, Sweep};
+use kernlib_check::{BuildOptions, Case, Cpu, InstructionSet, Interpreter, Machine, Plan, Subject, Sweep};
 use kernlib_ir::interpret::Program;
 use kernlib_ir::{Linkage, Module, Primitive, Profile};
 
@@ -44,6 +44,17 @@ fn on_a_device_that_may_flush_subnormals_but_keeps_them() {
         let of_machine =
             |machine| on_each(std::slice::from_ref(machine), case).into_iter().map(move |each| keeping(machine, each));
         machines.iter().filter(|_| case.ty == Primitive::Float).flat_map(of_machine).collect()
+    });
+}
+
+/// As a kernel's does under `-cl-denorms-are-zero`.
+#[test]
+fn on_each_cpu_that_flushes_subnormals() {
+    let machines = kernlib_rustgen::PROFILES
+        .map(|cpu| Interpreter { label: cpu.name.into(), profile: Profile { subnormals: false, ..cpu.profile } });
+    assert_all_hold(Plan { samples: 2_000, ..quick() }, |case| {
+        let case = case.clone().under(&BuildOptions::new("-cl-denorms-are-zero"));
+        if case.ty == Primitive::Float { on_each(&machines, &case) } else { Vec::new() }
     });
 }
 

@@ -2,8 +2,8 @@
 
 use crate::{case, cases, quick};
 use kernlib_builtins::{Accuracy, Bound, Limit};
+use kernlib_check::{BuildOptions, Shard, Subject, Sweep};
 use kernlib_check::{Case, Column, Contract, Implementation, Interpreter, Machine, Number, Plan, Report, Result};
-use kernlib_check::{Shard, Subject, Sweep};
 use kernlib_ir::Primitive::{self, Double, Float, Half};
 
 /// A call and its last result.
@@ -203,4 +203,77 @@ fn an_error_just_inside_one_is_searched_for_in_every_function() {
 #[test]
 fn an_error_just_past_the_bound_is_searched_for_in_every_function() {
     assert_caught_everywhere(|call| call.moved_if(call.value().is_normal() && call.value().abs() < 1e30, 1), "nan");
+}
+
+/// Whether `fault` passes in the function `name` of float, under each of `options`.
+fn passes_under<const N: usize>(name: &str, fault: Fault, options: [&str; N]) -> [bool; N] {
+    options.map(|options| {
+        let case = case(name, Float).under(&BuildOptions::new(options));
+        Sweep::new(&case, &[spoilt(&case, fault)], quick()).run().unwrap()[0].holds()
+    })
+}
+
+const RELAXED: &str = "-cl-fast-relaxed-math";
+
+#[test]
+fn each_build_option_excuses_its_own_fault_alone() {
+    let options = [
+        "-cl-denorms-are-zero",
+        "-cl-finite-math-only",
+        "-cl-no-signed-zeros",
+        "-cl-mad-enable -DX=1",
+        "-cl-unsafe-math-optimizations",
+        RELAXED,
+        "-ffast-math",
+    ];
+    let faults: [(&str, Fault); 3] = [
+        ("exp", FLUSHED_RESULT),
+        ("log", |call| call.unless(!call.value().is_finite() || call.args[0].is_nan(), 7.0)),
+        ("sinh", |call| call.unless(call.value() == 0.0, 0.0)),
+    ];
+    for (own, (name, fault)) in faults.into_iter().enumerate() {
+        assert_eq!(
+            passes_under(name, fault, options),
+            std::array::from_fn(|index| index == own || index > 3),
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn a_zero_argument_may_count_as_the_other_only_where_zeros_have_no_sign() {
+    let fault: Fault = |call| call.unless(call.args[0] == 0.0 && call.args[1] < 0.0, std::f64::consts::PI);
+    assert_eq!(passes_under("atan2", fault, ["-cl-no-signed-zeros", "-cl-mad-enable"]), [true, false]);
+}
+
+#[test]
+fn relaxed_math_allows_what_opencls_table_does_and_no_more() {
+    fn moved(call: &Outcome, near: f64, steps: u64) -> Number {
+        call.moved_if((near..near * 1.01).contains(&call.args[0]), steps)
+    }
+    fn shifted(call: &Outcome, near: f64, exponent: f64) -> Number {
+        call.unless((near..near * 1.01).contains(&call.args[0]), call.value() - exponent.exp2())
+    }
+    let rows: [(&str, Fault, Fault); 9] = [
+        ("asin", |call| moved(call, 0.5, 4090), |call| moved(call, 0.5, 4100)),
+        ("cbrt", |call| moved(call, 2.0, 8190), |call| moved(call, 2.0, 8200)),
+        ("cosh", |call| moved(call, 88.1, 9000), |call| moved(call, 87.0, 9000)),
+        ("exp", |call| moved(call, 10.0, 22), |call| moved(call, 10.0, 25)),
+        ("log", |call| shifted(call, 1.0, -21.1), |call| shifted(call, 1.0, -20.9)),
+        ("log2", |call| moved(call, 3.0, 2), |call| moved(call, 3.0, 4)),
+        ("sin", |call| shifted(call, 3.12, -11.1), |call| shifted(call, 3.1, -10.9)),
+        ("cos", |call| shifted(call, 3.2, 0.0), |call| call.unless(call.args[0] == 1.0, f64::NAN)),
+        // It has no row.
+        ("erf", |call| moved(call, 1.0, 14), |call| moved(call, 1.0, 18)),
+    ];
+    for (name, within, beyond) in rows {
+        assert_eq!([within, beyond].map(|fault| passes_under(name, fault, [RELAXED])[0]), [true, false], "{name}");
+    }
+}
+
+#[test]
+fn relaxed_math_leaves_the_limits_of_half_and_double() {
+    for (ty, limit) in [(Half, 2.0), (Double, 4.0)] {
+        assert_eq!(case("sin", ty).under(&BuildOptions::new(RELAXED)).opencl(true).bound, Bound::Ulp(limit));
+    }
 }

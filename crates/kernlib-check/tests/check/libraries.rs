@@ -2,13 +2,14 @@
 
 use crate::{case, quick};
 use kernlib_builtins::Accuracy;
-use kernlib_check::{InstructionSet, Library, Machine, Ptx, Report, Sweep};
+use kernlib_check::{Call, Column, InstructionSet, Library, Machine, Number, Ptx, Report, Sweep};
 use kernlib_ir::Primitive::{self, Double, Float};
 use kernlib_testkit::{package, stdout_of, tool};
 use std::path::Path;
 
 fn check(library: &Path, name: &str, ty: Primitive) -> Vec<Report> {
-    let library = Library::open(library, &InstructionSet::available().collect::<Vec<_>>()).unwrap();
+    // SAFETY: it is glibc's, or made from the source below.
+    let library = unsafe { Library::open_unchecked(library, &Vec::from_iter(InstructionSet::available())) }.unwrap();
     let case = case(name, ty);
     Sweep::new(&case, &library.subjects(&case, &Accuracy::ALL).unwrap(), quick()).run().unwrap()
 }
@@ -51,6 +52,25 @@ fn libmvec_is_called_at_every_width() {
         assert!(reports.len() >= vector_sets);
         assert!(reports.iter().all(|report| report.holds() && report.tally.max_ulp <= 4.0), "{reports:?}");
     }
+}
+
+#[test]
+#[expect(deprecated, reason = "the old form must go on working")]
+fn a_symbol_is_called_by_its_own_signature_or_not_at_all() {
+    let path = stdout_of(tool("cc").arg("-print-file-name=libm.so.6"));
+    let libm = Library::open(Path::new(path.trim()), &Vec::from_iter(InstructionSet::available())).unwrap();
+    let [sqrt, sincos] = ["sqrt", "sincos"].map(|name| case(name, Float).call());
+    let evaluate = |call, args: &[Number]| libm.evaluate(call, Accuracy::Fast, args);
+    let [nine, three] = [9.0, 3.0].map(|value| Number::nearest(Float, value));
+    assert_eq!(evaluate(sqrt, &[nine]).unwrap(), [three]);
+
+    // C's `sincosf` would write through whatever its two pointers' registers hold.
+    assert!(evaluate(Call { builtin: sincos.builtin, ..sqrt }, &[nine]).is_err());
+    for args in [&[][..], &[nine, nine], &[Number::nearest(Double, 9.0)]] {
+        assert!(evaluate(sqrt, args).is_err(), "{args:?}");
+    }
+    let function = libm.load(sqrt, Accuracy::Fast).unwrap();
+    assert!(function.run(&[Column::new(Float)], &mut [Column::of(nine)]).is_err());
 }
 
 #[test]

@@ -1,10 +1,11 @@
 //! The checker, and through it every math function.
 
 mod bounds;
+mod exceptions;
 mod faults;
 mod hard_inputs;
 mod libraries;
-mod numbers;
+mod modelled;
 mod parts;
 
 use kernlib_check::{Case, Plan};

@@ -5,6 +5,7 @@ use anyhow::anyhow;
 use kernlib_builtins::Accuracy;
 use kernlib_libclc::{Family, Target, files};
 use kernlib_run::{Clang, Compiler, Emit, Source};
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
@@ -39,14 +40,39 @@ pub struct Kernel {
     /// Look for included files in this folder too.
     #[arg(short = 'I', value_name = "DIR", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     include_folders: Vec<String>,
+    /// A build option of OpenCL. -cl-std=CL1.2, -cl-fast-relaxed-math and the other -cl- options, -w and -Werror may also
+    /// stand by themselves.
+    #[arg(long = "build-option", value_name = "OPTION", allow_hyphen_values = true)]
+    build_options: Vec<String>,
 }
 
 impl Kernel {
     pub fn read(&self) -> kernlib_run::Result<Source> {
         let macros = self.macros.iter().map(|definition| format!("-D{definition}"));
         let folders = self.include_folders.iter().map(|folder| format!("-I{folder}"));
-        Ok(Source::read(&self.file)?.with_options(macros.chain(folders)))
+        Ok(Source::read(&self.file)?.with_options(macros.chain(folders).chain(self.build_options.iter().cloned())))
     }
+}
+
+/// clap takes `-cl-mad-enable` for `-c`. So if `words` call `compile` or `run`, each build option gets its long name.
+pub fn name_build_options(mut words: Vec<OsString>) -> Vec<OsString> {
+    let is_option =
+        |word: &&str| ["-w", "-g"].contains(word) || ["-cl-", "-W", "-U"].iter().any(|it| word.starts_with(it));
+    if words.get(1).is_some_and(|subcommand| subcommand == "compile" || subcommand == "run") {
+        for index in 2..words.iter().position(|word| word == "--").unwrap_or(words.len()) {
+            if let Some(option) =
+                words[index].to_str().filter(is_option).filter(|_| words[index - 1] != "--build-option")
+            {
+                words[index] = format!("--build-option={option}").into();
+            }
+        }
+    }
+    words
+}
+
+/// Shows what clang warned of.
+pub fn show(warnings: &str) -> io::Result<()> {
+    if warnings.is_empty() { Ok(()) } else { writeln!(io::stderr(), "{warnings}") }
 }
 
 impl Args {
@@ -66,9 +92,7 @@ impl Args {
         }
         let compiler = Compiler::new(Clang::find()?, self.target, self.gpu.as_deref(), self.kernel.accuracy)?;
         let compiled = compiler.compile(&source, emit)?;
-        if !compiled.warnings.is_empty() {
-            writeln!(io::stderr(), "{}", compiled.warnings)?;
-        }
+        show(&compiled.warnings)?;
         Ok(files::write(&self.output, &compiled.code)?)
     }
 }

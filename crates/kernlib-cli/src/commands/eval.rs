@@ -15,7 +15,7 @@ pub struct Args {
     #[arg(value_parser = kernlib_builtins::find)]
     function: &'static Builtin,
     /// The type of the first argument
-    #[arg(long = "type", value_name = "TYPE", value_parser = options::primitive())]
+    #[arg(long = "type", value_name = "TYPE", value_parser = options::one_of(Primitive::numbers(), Primitive::name))]
     ty: Primitive,
     /// The level of accuracy
     #[arg(long, value_name = "LEVEL", value_parser = options::accuracy(), default_value = "precise")]

@@ -127,3 +127,40 @@ fn a_mistake_is_named() {
         assert_refused(&mut kernlib(&format!("check {args}")), 2, &[word]);
     }
 }
+
+#[test]
+fn build_options_need_a_compiler_and_stay_with_the_ptx() {
+    let shop = Workshop::new();
+    assert_refused(&mut shop.kernlib("check exp --build-options -ffast-math"), 2, &["--build-options needs"]);
+    let write = "check log --type float --accuracy fast --write-ptx k.json";
+    stdout_of(&mut shop.kernlib(write));
+    assert!(!shop.read("k.json").contains("fma.rn.ftz.f32"));
+    stdout_of(shop.kernlib(write).args(["--build-options", "-fdenormal-fp-math=preserve-sign -w"]));
+    assert!(shop.read("k.json").contains("fma.rn.ftz.f32"));
+    assert_refused(&mut shop.kernlib("check log --read-ptx k.json"), 2, &["\"-fdenormal-fp-math=preserve-sign -w\""]);
+}
+
+#[test]
+fn the_math_holds_its_bounds_as_the_kernel_vectoriser_compiles_it() {
+    let report = stdout_of(&mut kernlib("check exp log sincos pow --in-kernels --samples 20000"));
+    assert!(report.contains("kernels ") && report.contains("sincos"), "{report}");
+}
+
+fn assert_cpu_kernels_keep_to(options: &str, args: &str) {
+    let report = stdout_of(kernlib(&format!("check --in-kernels {args} --build-options")).arg(options));
+    assert!(report.lines().count() > 1 && report.lines().all(|line| line.contains(options)), "{report}");
+}
+
+/// These round by adding, or add the rounding errors of products.
+#[test]
+fn fast_math_leaves_the_builtins_of_a_kernel_on_the_cpu_as_they_are() {
+    assert_cpu_kernels_keep_to("-ffast-math", "exp2 cos tgamma --type float,double --accuracy fast --samples 2000");
+}
+
+#[test]
+#[ignore = "takes ten minutes"]
+fn kernels_on_the_cpu_are_no_looser_than_each_build_option_allows() {
+    for options in crate::LOOSENING {
+        assert_cpu_kernels_keep_to(options, "--accuracy fast --samples 20000");
+    }
+}

@@ -55,8 +55,13 @@ fn install_goes_below_destdir_and_names_the_prefix_alone() {
 #[test]
 fn release_23_is_laid_out_by_triple_in_clangs_folder() {
     let prefix = tempdir().unwrap();
-    stdout_of(kernlib("install --llvm 23 --target clspv64-- --prefix").arg(prefix.path()).env_remove("DESTDIR"));
-    assert_eq!(Vec::from_iter(files_in(prefix.path()).keys()), ["lib/clang/23/lib/spirv64-unknown-vulkan/libclc.bc"]);
+    stdout_of(
+        kernlib("install --llvm 23 --target clspv-- --target clspv64-- --prefix")
+            .arg(prefix.path())
+            .env_remove("DESTDIR"),
+    );
+    let expected = [32, 64].map(|bits| format!("lib/clang/23/lib/spirv{bits}-unknown-vulkan/libclc.bc"));
+    assert_eq!(Vec::from_iter(files_in(prefix.path()).into_keys()), expected);
 }
 
 #[test]
@@ -81,6 +86,30 @@ fn a_build_that_cannot_finish_leaves_the_old_files() {
     fs::create_dir(folder.path().join("hemlock-r600--.bc")).unwrap();
     assert_refused(kernlib("build --target cypress-r600-- -o").arg(folder.path()), 1, &["cannot write", "hemlock"]);
     assert_eq!(Vec::from_iter(files_in(folder.path())), [("cypress-r600--.bc".to_owned(), b"old".to_vec())]);
+}
+
+#[test]
+fn the_next_install_clears_what_a_killed_one_left() {
+    let prefix = tempdir().unwrap();
+    let install = |flags| {
+        let mut install = kernlib(&format!("install {flags} --prefix"));
+        install.arg(prefix.path()).env_remove("DESTDIR");
+        install
+    };
+    // The header is staged before any library is made.
+    let mut killed = install("").spawn().unwrap();
+    while !prefix.path().join("include/clc").read_dir().is_ok_and(|entries| entries.count() == 2) {
+        assert_eq!(killed.try_wait().unwrap(), None);
+        std::thread::sleep(std::time::Duration::from_millis(1));
+    }
+    killed.kill().unwrap();
+    killed.wait().unwrap();
+    let left = files_in(prefix.path());
+    assert!(left.len() >= 5 && left.keys().all(|name| name.contains("/.kernlib-staging-")), "{:?}", left.keys());
+
+    stdout_of(&mut install("--target cayman-r600--"));
+    let installed = files_in(prefix.path());
+    assert!(installed.len() == 5 && installed.keys().all(|name| !name.contains("/.")), "{:?}", installed.keys());
 }
 
 #[test]

@@ -1,17 +1,44 @@
 //! The command, as a user runs it.
 
+#[cfg(feature = "check")]
 mod check;
+#[cfg(feature = "check")]
+mod clspv;
+#[cfg(feature = "run")]
 mod compile;
+#[cfg(feature = "check")]
 mod eval;
+#[cfg(feature = "run")]
+mod images;
 mod ispc;
 mod libclc;
 mod llvm_spirv;
+#[cfg(feature = "check")]
 mod mesa;
+#[cfg(feature = "run")]
+mod options;
+mod pocl;
+#[cfg(all(feature = "check", feature = "run"))]
+mod release;
+#[cfg(feature = "run")]
 mod run;
+#[cfg(feature = "run")]
+mod structs;
 
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
+
+/// The options by which OpenCL lets a kernel trade exactness for speed.
+#[cfg(feature = "check")]
+const LOOSENING: [&str; 6] = [
+    "-cl-mad-enable",
+    "-cl-unsafe-math-optimizations",
+    "-cl-fast-relaxed-math",
+    "-cl-denorms-are-zero",
+    "-cl-finite-math-only",
+    "-ffast-math",
+];
 
 /// The command with the blank-separated `args`.
 fn kernlib(args: &str) -> Command {
@@ -64,6 +91,37 @@ fn assert_refused(command: &mut Command, status: i32, words: &[&str]) {
 #[test]
 fn an_unknown_subcommand_is_bad_usage() {
     assert_refused(&mut kernlib("frobnicate"), 2, &["frobnicate"]);
+}
+
+#[test]
+fn a_subcommand_is_there_or_says_how_to_get_it() {
+    let features =
+        [("check", cfg!(feature = "check"), ["check", "eval"]), ("run", cfg!(feature = "run"), ["compile", "run"])];
+    for (feature, is_on, subcommands) in features {
+        for name in subcommands {
+            if is_on {
+                let help = kernlib_testkit::stdout_of(kernlib(name).arg("--help"));
+                assert!(help.contains("--accuracy"), "{help}");
+                continue;
+            }
+            for args in ["", "--help", "k.cl --on cpu -1 -- x"] {
+                assert_refused(&mut kernlib(&format!("{name} {args}")), 2, &[&format!("`--features {feature}`")]);
+            }
+        }
+    }
+}
+
+/// A dependency that slips in would not fail any other test, but would cost packagers minutes and gigabytes.
+#[test]
+fn the_small_build_needs_no_vector_math_and_no_device() {
+    let mut tree = Command::new(env!("CARGO"));
+    tree.args("tree --offline --package kernlib-cli --no-default-features --edges no-dev --prefix none".split(' '));
+    let tree = kernlib_testkit::stdout_of(tree.current_dir(kernlib_testkit::root()));
+    let names = Vec::from_iter(tree.lines().filter_map(|line| line.split(' ').next()));
+    assert!(names.contains(&"kernlib-libclc"), "{tree}");
+    for heavy in ["core-math", "cudarc", "kernlib", "kernlib-compiled", "kernlib-run", "opencl3"] {
+        assert!(!names.contains(&heavy), "{heavy}");
+    }
 }
 
 #[test]

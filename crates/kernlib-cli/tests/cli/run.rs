@@ -14,12 +14,12 @@ fn with_rusticl(mut command: Command) -> Command {
 }
 
 impl Workshop {
-    fn run(&self, args: &str) -> Command {
+    pub fn run(&self, args: &str) -> Command {
         with_rusticl(self.kernlib(&format!("run {args}")))
     }
 
     #[track_caller]
-    fn numpy(&self, script: &str) {
+    pub fn numpy(&self, script: &str) {
         stdout_of(
             Command::new(PYTHON).arg("-c").arg(format!("from numpy import *\n{script}")).current_dir(self.path("")),
         );

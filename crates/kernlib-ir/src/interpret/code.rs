@@ -2,7 +2,7 @@
 
 use super::arithmetic::Arithmetic;
 use super::memory::Variable;
-use crate::Query;
+use crate::{Query, Type};
 
 /// The number of a column. It holds one scalar of each lane, with zeros above the scalar's width.
 pub(super) type Slot = usize;
@@ -81,6 +81,12 @@ pub(super) enum Step {
         address: Slot,
         bytes: u64,
         align: u32,
+    },
+    /// The address if it lies where a `pointer` can point, else null.
+    Confine {
+        address: Slot,
+        pointer: Type,
+        result: Slot,
     },
     Query {
         query: Query,

@@ -4,6 +4,7 @@ use super::Fault;
 use super::arithmetic::Arithmetic;
 use super::code::{Block, Code, Column, Exit, FINISHED, Gathers, Label, Slot, Step};
 use super::constants::Data;
+use super::schedule::schedule;
 use crate::{BlockId, Body, Edge, Function, Module, Op, Profile, Terminator, Type, Value, verify_function};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
@@ -211,16 +212,8 @@ impl Compiler<'_> {
     }
 
     /// The code, with its blocks numbered in the order in which they should run.
-    fn finish(mut self) -> Code {
-        let blocks = &mut self.code.blocks;
-        self.opened.sort_by_key(|&label| blocks[label as usize].gathers);
-        let renamed: FxHashMap<Label, Label> =
-            self.opened.iter().copied().zip(0..).chain([(FINISHED, FINISHED)]).collect();
-        let mut blocks: Vec<Block> =
-            self.opened.iter().map(|&label| std::mem::take(&mut blocks[label as usize])).collect();
-        for Exit { cases, default, .. } in blocks.iter_mut().map(|block| &mut block.exit) {
-            cases.iter_mut().map(|case| &mut case.1).chain(default).for_each(|label| *label = renamed[label]);
-        }
+    fn finish(self) -> Code {
+        let blocks = schedule(self.code.blocks, &self.opened);
         let constants = self.constants.into_iter().map(|(bits, slot)| (slot, bits)).collect();
         Code { blocks, constants, variables: self.data.variables, ..self.code }
     }

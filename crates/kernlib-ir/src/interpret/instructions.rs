@@ -6,7 +6,7 @@ use super::code::{Access, Column, Gathers, Slot, Step};
 use super::compile::{Compiler, slots_of};
 use super::constants::moved;
 use super::memory::Storage;
-use crate::{Atomic, Cast, Inst, Op, Scalar, Scope, Type, Values};
+use crate::{Atomic, Cast, Flags, Inst, Op, Scalar, Scope, Type, Values};
 use std::ops::Range;
 
 impl Compiler<'_> {
@@ -18,6 +18,9 @@ impl Compiler<'_> {
         let lanes = self.data.scalars(ty)?.len();
         Ok(match inst.op {
             Op::Cast(Cast::Bits) => self.regroup(&args[0], lane_bits(arg_type(0)), lanes, lane_bits(ty)),
+            Op::Cast(Cast::AddressSpace) if inst.flags.contains(Flags::CHECKED) => {
+                self.produce(|result| Step::Confine { address: args[0][0], pointer: ty, result })
+            }
             Op::ExtractLane => match known(1).and_then(|index| args[0].get(index as usize)) {
                 Some(&lane) => vec![lane],
                 None => {

@@ -5,6 +5,7 @@ use super::code::{Access, Code, Column, Exit, FINISHED, Gathers, Label, Slot, St
 use super::memory::{self, Memory};
 use super::range::Group;
 use super::{Fault, NdRange};
+use crate::Type;
 use std::ops::Range;
 
 /// The most scalars that all columns together may hold: 2 GiB.
@@ -149,6 +150,13 @@ fn perform(
                 let fault = |problem| Fault::Access { work_item: group.global_id(lane), writes, bytes, problem };
                 let place = memory.reach(lane, *columns.at(address, lane), bytes, align, writes).map_err(fault)?;
                 transfer(access, place, columns, lane);
+            }
+        }
+        Step::Confine { address, pointer, result } => {
+            for lane in active.lanes() {
+                let address = *columns.at(address, lane);
+                let is_there = memory.space_of(address).map(Type::pointer) == Some(pointer);
+                *columns.at(result, lane) = if is_there { address } else { 0 };
             }
         }
         Step::Query { query, result } => {

@@ -4,6 +4,7 @@
 //! still tells which one was meant.
 
 use super::{BadAccess, Fault};
+use crate::AddressSpace;
 
 const WINDOW_BITS: u32 = 44;
 const MIDDLE: u64 = 1 << (WINDOW_BITS - 1);
@@ -37,6 +38,10 @@ pub(super) struct Variable {
 /// The address of the variable with this index.
 pub(super) fn address_of(index: usize) -> u64 {
     ((index as u64 + 1) << WINDOW_BITS) + MIDDLE
+}
+
+fn index_of(address: u64) -> usize {
+    ((address >> WINDOW_BITS) as usize).wrapping_sub(1)
 }
 
 struct Region<'a> {
@@ -97,6 +102,15 @@ impl<'a> Memory<'a> {
         }
     }
 
+    /// The kind of memory in whose window `address` lies.
+    pub fn space_of(&self, address: u64) -> Option<AddressSpace> {
+        Some(match self.0.get(index_of(address))?.variable.storage {
+            Storage::Shared { .. } => AddressSpace::Global,
+            Storage::PerGroup => AddressSpace::Local,
+            Storage::PerLane => AddressSpace::Private,
+        })
+    }
+
     /// The `bytes` bytes that `lane` finds at `address`.
     pub fn reach(
         &mut self,
@@ -106,7 +120,7 @@ impl<'a> Memory<'a> {
         align: u32,
         writes: bool,
     ) -> Result<&mut [u8], BadAccess> {
-        let index = ((address >> WINDOW_BITS) as usize).wrapping_sub(1);
+        let index = index_of(address);
         let Region { variable: Variable { name, size, storage }, own, lent } =
             self.0.get_mut(index).ok_or(BadAccess::Wild(address))?;
         let offset = address.wrapping_sub(address_of(index)) as i64;

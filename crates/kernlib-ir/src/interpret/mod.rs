@@ -11,7 +11,8 @@
 //!
 //! A work-group runs in lock-step. Each scalar of the function is a column with a lane per work-item, and each step is
 //! a loop over columns. Of the blocks at which lanes wait, the earliest runs next; blocks that begin with a sub-group
-//! operation count as late, and those with a barrier as last, so that lanes gather there.
+//! operation count as late, and those with a barrier as last, so that lanes gather there. Lanes that are in different
+//! rounds of a loop never meet in a sub-group operation.
 //!
 //! It is as awkward as its [`Profile`] allows: it flushes what may be flushed, spoils what may be inexact, and gives
 //! junk for what may be any value. Pointers have 64 bits, and every access is checked.
@@ -26,6 +27,7 @@ mod instructions;
 mod machine;
 mod memory;
 mod range;
+mod schedule;
 
 pub use fault::*;
 pub use range::NdRange;

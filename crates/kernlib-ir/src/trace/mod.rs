@@ -16,6 +16,7 @@
 
 mod control;
 mod dynamic;
+mod exceptions;
 mod float;
 mod integer;
 mod kinds;
@@ -24,6 +25,7 @@ mod val;
 
 pub use control::*;
 pub use dynamic::*;
+pub use exceptions::*;
 pub use half::f16;
 pub use kinds::*;
 pub use recorder::{emit, profile, trace, with_profile};

@@ -7,6 +7,7 @@ use std::{cell::RefCell, mem};
 
 pub(super) struct Recorder {
     profile: Profile,
+    pub(super) minds_exceptions: bool,
     pub(super) values: Values,
     /// The innermost open region.
     pub(super) nodes: Vec<Node>,
@@ -23,7 +24,8 @@ pub(super) fn with_recorder<T>(action: impl FnOnce(&mut Recorder) -> T) -> T {
 
 /// Records what `body` does with parameters of the types `params`, on a machine like `profile`.
 pub fn trace<R: Bundle>(profile: Profile, params: &[Type], body: impl FnOnce(&[Dyn]) -> R) -> Tree {
-    RECORDERS.with_borrow_mut(|stack| stack.push(Recorder { profile, values: Values::default(), nodes: Vec::new() }));
+    let recorder = Recorder { profile, minds_exceptions: false, values: Values::default(), nodes: Vec::new() };
+    RECORDERS.with_borrow_mut(|stack| stack.push(recorder));
     let params: Vec<Dyn> = params.iter().map(|&ty| variable(ty)).collect();
     let (mut body, _) = region(|| body(&params));
     let values = with_recorder(|recorder| mem::take(&mut recorder.values));

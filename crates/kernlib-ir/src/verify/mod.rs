@@ -4,7 +4,7 @@
 //! - Every handle to a value, block, function, variable or compound refers to one that exists.
 //! - A value that is not a constant is defined once, and the definition dominates each use. A constant never is.
 //! - A constant fits its type.
-//! - An instruction's operands and results have the types that its [`Op`](crate::Op) demands.
+//! - An instruction's operands and results have the types that its [`Op`] demands.
 //! - An edge passes the types of its target's parameters, and a return gives those of the signature's results.
 //! - A branch tests a truth value. A switch tests an integer, has no case twice, and has one more edge than cases.
 
@@ -12,7 +12,7 @@ mod typing;
 
 use crate::display::list;
 use crate::{
-    Block, BlockId, Body, Constant, Dominators, Function, Inst, Module, Scalar, Terminator, Type, Value, ValueData,
+    Block, BlockId, Body, Constant, Dominators, Function, Inst, Module, Op, Scalar, Terminator, Type, Value, ValueData,
 };
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
@@ -81,6 +81,15 @@ pub fn verify_function(module: &Module, function: &Function) -> Result<(), Inval
         checker.check_terminator(id).map_err(within(id))?;
     }
     Ok(())
+}
+
+impl Op {
+    /// Whether it may take these constants to a `result`, as a [`Compound::Expression`](crate::Compound) does.
+    pub fn accepts_constants(&self, module: &Module, args: &[(Type, Constant)], result: Type) -> bool {
+        let bits = |constant| if let Constant::Bits(bits) = constant { Some(bits) } else { None };
+        let (types, constants): (Vec<_>, Vec<_>) = args.iter().map(|&(ty, constant)| (ty, bits(constant))).unzip();
+        typing::accepts(module, self, &types, &constants, &[result])
+    }
 }
 
 /// A block, and how many of its instructions have run.

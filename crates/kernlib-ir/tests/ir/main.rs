@@ -3,6 +3,7 @@
 mod arithmetic;
 mod graphs;
 mod kernels;
+mod numbers;
 mod programs;
 mod verifier;
 

@@ -27,10 +27,10 @@ impl Declaration {
         Self { name: overload.name.clone(), result, params: overload.params.iter().map(|ty| ty.to_string()).collect() }
     }
 
-    /// All that the client's `opencl-c.h` declares for one version of the language.
-    pub fn in_clangs_header(client: Client, version: &str) -> Vec<Self> {
+    /// All that the client's `opencl-c.h` declares under `flags`, which include it.
+    pub fn in_clangs_header(client: Client, flags: &[&str]) -> Vec<Self> {
         let mut clang = client.clang();
-        clang.args(CLANGS_HEADER).args([version, "-Xclang", "-ast-dump", "-fsyntax-only", "/dev/null"]);
+        clang.args(flags).args(["-Xclang", "-ast-dump", "-fsyntax-only", "/dev/null"]);
         let functions = stdout_of(&mut clang);
         functions
             .lines()
@@ -64,6 +64,7 @@ impl Declaration {
             _ if !keep_result => String::new(),
             "void" => String::new(),
             "event_t" => "event = ".to_owned(),
+            ty if ty.ends_with('*') => format!("results[{slot}] = (long)"),
             ty => format!("*(__global {ty} *)(results + {slot}) = "),
         };
         format!("  {destination}{}({});\n", self.name, args.join(", "))
@@ -79,7 +80,8 @@ pub fn kernels_calling(
     let kernel = |(number, some): (usize, &[Declaration])| {
         let calls: String = some.iter().enumerate().map(|(slot, each)| each.call(slot, keep_result(each))).collect();
         let params = "__global long16 *results, __global long16 *g, __local long16 *l, __constant long16 *c";
-        format!("__kernel void k{number}({params}) {{\n  long16 p[1];\n  event_t event = 0;\n{calls}}}\n")
+        // Older back ends for R600 fail to index a private array of longs, with libclc too.
+        format!("__kernel void k{number}({params}) {{\n  int16 p[2];\n  event_t event = 0;\n{calls}}}\n")
     };
     OPENING.to_owned() + &functions.chunks(per_kernel).enumerate().map(kernel).collect::<String>()
 }

@@ -80,12 +80,17 @@ impl Client {
         clang
     }
 
-    /// The assembly of the kernels in `source`, with our library linked in. Panics if any builtin stays undefined.
-    pub fn assembly(self, source: &Path, flags: &[&str]) -> String {
+    /// The same with our library.
+    pub fn linking(self) -> Command {
         let mut clang = self.clang();
         clang.args(["-Xclang", "-mlink-builtin-bitcode", "-Xclang"]).arg(self.library());
+        clang
+    }
+
+    /// The assembly of the kernels in `source`, with our library linked in. Panics if any builtin stays undefined.
+    pub fn assembly(self, source: &Path, flags: &[&str]) -> String {
         let output = tempfile::NamedTempFile::new().unwrap();
-        stdout_of(clang.args(flags).arg(source).args(["-S", "-o"]).arg(output.path()));
+        stdout_of(self.linking().args(flags).arg(source).args(["-S", "-o"]).arg(output.path()));
         let assembly = fs::read_to_string(output.path()).unwrap();
         // Linking makes what it takes from the library internal, so only an undefined builtin is extern or hidden.
         let undefined = |line: &&str| line.starts_with(".extern") || line.trim_start().starts_with(".hidden\t_Z");

@@ -36,7 +36,12 @@ fn a_file_defines_the_listed_symbols_and_needs_only_what_its_client_supplies() {
     for client in bitcode_clients() {
         assert_eq!(client.symbols("--defined-only"), client.target().symbols(), "{client:?}");
         let mut needed = client.symbols("--undefined-only");
-        needed.retain(|symbol| !(client.target().family == Family::Clspv && symbol.starts_with("_Z6mul_hi")));
+        let from_clspv = |symbol: &str| {
+            let name = kernlib_llvm::mangle::name_in(symbol).unwrap_or_default();
+            let stem = name.trim_end_matches(|letter: char| letter.is_ascii_digit());
+            ["fmax", "fmin", "mul_hi", "spirv.op", "vstore_half_", "vstorea_half_"].contains(&stem)
+        };
+        needed.retain(|symbol| !(client.target().family == Family::Clspv && from_clspv(symbol)));
         assert_eq!(needed, [""; 0], "{client:?}");
     }
 }

@@ -1,9 +1,10 @@
 //! clang links the libraries into kernels, and the back ends compile them.
 
-use crate::calls::{Declaration, kernels_calling};
 use crate::clang::*;
-use crate::signatures::{callable, our_header_flags};
-use kernlib_testkit::root;
+use kernlib_builtins::Accuracy;
+use kernlib_libclc::Release;
+use kernlib_llvm::bitcode::AddressSpaces;
+use kernlib_testkit::{root, stdout_of};
 use std::fs;
 
 #[test]
@@ -31,6 +32,16 @@ fn assembly_of(client: Client, name: &str, expression: &str, flags: &[&str]) -> 
 }
 
 #[test]
+fn the_widest_vectors_of_the_longest_functions_fit_the_registers_of_r600() {
+    let source = scratch("widest.cl");
+    let kernel = "kernel void k(global float16 *p, local float16 *l) { p[0] = sincos(p[1], l); }";
+    fs::write(&source, kernel).unwrap();
+    for release in RELEASES {
+        assert!(Client { target: "cedar-r600--", gpu: "cedar", release }.assembly(&source, &["-O1"]).contains("LOOP"));
+    }
+}
+
+#[test]
 fn relaxed_math_does_not_undo_the_sums_of_a_builtin() {
     for client in RELEASES.map(|release| SM_90.at(release)) {
         let [strict, relaxed] = [&[][..], &["-cl-fast-relaxed-math"]].map(|flags| {
@@ -44,6 +55,40 @@ fn relaxed_math_does_not_undo_the_sums_of_a_builtin() {
     }
 }
 
+/// `exp2` of a double rounds x by adding 1.5·2^52 and taking it away again.
+#[test]
+fn fast_math_does_not_undo_the_rounding_in_a_builtin() {
+    for client in RELEASES.into_iter().flat_map(|release| [SM_90.at(release), GFX900.at(release)]) {
+        let [strict, fast] = [&[][..], &["-ffast-math"]].map(|flags| {
+            let assembly = assembly_of(client, "rounding", "exp2((double)x)", flags);
+            assembly.to_lowercase().matches("c3380000").count()
+        });
+        assert!(strict > 0 && fast == strict, "{client:?}: {fast} subtractions, not {strict}");
+    }
+}
+
+/// `tgamma` adds the rounding errors of many products, which it would count twice if they were fused with a sum.
+#[test]
+fn fast_math_fuses_no_product_of_a_builtin_for_nvidia() {
+    for client in RELEASES.map(|release| SM_90.at(release)) {
+        let [strict, fast] = [&[][..], &["-ffast-math"]].map(|flags| {
+            let assembly = assembly_of(client, "products", "tgamma((double)x)", flags);
+            assembly.matches("\tmul.rn.f64").count()
+        });
+        assert!(strict > 0 && fast == strict, "{client:?}: {fast} products, not {strict}");
+    }
+}
+
+#[test]
+fn nvidia_gets_the_code_for_the_kernels_treatment_of_subnormals() {
+    for client in RELEASES.map(|release| SM_90.at(release)) {
+        // Only where subnormals are flushed does `fmod` look at the lesser of its operands.
+        let [keeping, flushing] = [&[][..], &["-fdenormal-fp-math=preserve-sign"]]
+            .map(|flags| assembly_of(client, "nvidia-flushing", "fmod(x, p[2])", flags).contains("min.u32"));
+        assert_eq!([keeping, flushing], [false, true], "{client:?}");
+    }
+}
+
 #[test]
 fn gcn_gets_the_code_for_the_kernels_treatment_of_subnormals() {
     for client in RELEASES.map(|release| GFX900.at(release)) {
@@ -53,70 +98,72 @@ fn gcn_gets_the_code_for_the_kernels_treatment_of_subnormals() {
     }
 }
 
-/// A prime, so that a sample falls on every type and width.
-const SAMPLE_STRIDE: usize = 61;
+/// NVIDIA's constant bank, filled by the kernel's own table.
+const FULL_TABLE: &str = "constant float table[16384] = {1, 2};
+    kernel void k(global float *p, global double *q, int i) { p[0] = exp(table[i]); q[0] = exp(q[0]); }";
 
-/// Compiles one in `stride` of the client's overloads to machine code.
-fn compile_overloads(client: Client, stride: usize) {
-    let name = format!("overloads.{}.{stride}", client.gpu);
-    let (header, (functions, extensions)) = (our_header_flags(&name), callable(client));
-    let mut last_name = String::new();
-    let chosen = functions.into_iter().enumerate().filter(|(index, function)| {
-        let is_first_of_name = !function.name.starts_with("convert_") && function.name != last_name;
-        last_name.clone_from(&function.name);
-        is_first_of_name || index % stride == 0
-    });
-    // R600's back end has no form of an atomic on global memory that returns the old value.
-    let keep_result = |function: &Declaration| {
-        client.gpu != "cypress" || !(function.name.starts_with("atom") && function.params[0].contains("__global"))
-    };
-    let needs_old_value = |function: &Declaration| {
-        let on_floats = function.name.starts_with("atomic_fetch_") && function.result == "float";
-        on_floats || function.name.starts_with("atomic_compare_exchange_")
-    };
-    let chosen = chosen.map(|(_, function)| function).filter(|each| keep_result(each) || !needs_old_value(each));
-    // Calls share a kernel's overhead, but R600's back end fails on some mixtures of wide vectors, with libclc too.
-    let per_kernel = if client.gpu == "cypress" { 1 } else { 16 };
-    let source = scratch(&format!("{name}.cl"));
-    fs::write(&source, kernels_calling(&Vec::from_iter(chosen), per_kernel, keep_result)).unwrap();
-    // clang 22 for AMD warns of every kernel with a local variable, and the work-group collectives have one.
-    let flags: Vec<&str> = header.iter().map(String::as_str).chain(extensions).chain(["-O1", "-Wno-error"]).collect();
-    let assembly = client.assembly(&source, &flags);
-    if client.gpu.starts_with("sm_") {
-        client.assemble(&name, &assembly, 0);
+#[test]
+fn a_program_can_keep_the_constant_bank_for_itself() {
+    let source = scratch("full_table.cl");
+    fs::write(&source, format!("{FULL_TABLE} bool __kernlib_spare_constant_bank(void) {{ return true; }}")).unwrap();
+    for client in RELEASES.map(|release| SM_90.at(release)) {
+        client.assemble("full_table", &client.assembly(&source, &["-O1"]), 3);
     }
 }
 
 #[test]
-fn each_builtin_and_a_sample_of_its_overloads_compile_to_machine_code() {
-    [SM_90, GFX900, TAHITI].into_iter().for_each(|client| compile_overloads(client, SAMPLE_STRIDE));
+fn coefficients_take_only_the_room_that_a_known_kernel_leaves_in_the_constant_bank() {
+    let [source, bitcode] = ["cl", "bc"].map(|ending| scratch(&format!("known_table.{ending}")));
+    for (entries, has_room) in [("16384", false), ("16376", true), ("16", true)] {
+        fs::write(&source, FULL_TABLE.replace("16384", entries)).unwrap();
+        stdout_of(SM_90.tool("clang").args(["-target", "spir64", "-c", "-emit-llvm", "-o"]).args([&bitcode, &source]));
+        let mut module = kernlib_llvm::read::read(&fs::read(&bitcode).unwrap(), AddressSpaces::SPIR).unwrap().module;
+        kernlib_libclc::link(&mut module, SM_90.target().platform(), Accuracy::Fast).unwrap();
+        fs::write(&bitcode, SM_90.target().destination(Release::default()).write(module).unwrap()).unwrap();
+        let ptx = stdout_of(SM_90.clang().args(["-O3", "-S", "-o", "-", "-x", "ir"]).arg(&bitcode));
+        assert_eq!(ptx.contains("kernlib_$_f"), has_room, "{entries} entries:\n{ptx}");
+        SM_90.assemble("known_table", &ptx, 3);
+    }
 }
 
 #[test]
-fn r600_compiles_such_a_sample_too() {
-    compile_overloads(CYPRESS, SAMPLE_STRIDE);
+fn coefficients_are_otherwise_loaded_from_the_constant_bank_without_a_test() {
+    for client in RELEASES.map(|release| SM_90.at(release)) {
+        let ptx = assembly_of(client, "coefficients", "(float)exp((double)x)", &[]);
+        assert!(ptx.contains("ld.const.") && !ptx.contains("spare_constant_bank"), "{client:?}:\n{ptx}");
+    }
 }
 
 #[test]
-#[ignore = "takes minutes"]
-fn every_overload_compiles_for_sm_90() {
-    compile_overloads(SM_90, 1);
+fn a_pointer_of_known_space_can_be_asked_for_any_other() {
+    let source = scratch("known_spaces.cl");
+    let kernel = "static void ask(global long *out, int *x) {
+            out[0] = (long)to_global(x), out[1] = (long)to_local(x), out[2] = (long)to_private(x);
+        }
+        kernel void k(global long *out, global int *g, local int *l) {
+            int p;
+            ask(out, g), ask(out + 3, l), ask(out + 6, &p);
+        }";
+    fs::write(&source, kernel).unwrap();
+    for client in RELEASES.into_iter().flat_map(|release| [SM_90, GFX900].map(|client| client.at(release))) {
+        let assembly = client.assembly(&source, &["-O3", "-cl-std=CL2.0"]);
+        if client.gpu.starts_with("sm_") {
+            client.assemble("known_spaces", &assembly, 3);
+        }
+    }
 }
 
 #[test]
-#[ignore = "takes minutes"]
-fn every_overload_compiles_for_gfx900() {
-    compile_overloads(GFX900, 1);
-}
-
-#[test]
-#[ignore = "takes minutes"]
-fn every_overload_compiles_for_tahiti() {
-    compile_overloads(TAHITI, 1);
-}
-
-#[test]
-#[ignore = "takes minutes"]
-fn every_overload_compiles_for_cypress() {
-    compile_overloads(CYPRESS, 1);
+fn a_shuffle_learns_the_generation_of_its_gpu_from_the_assembler() {
+    let source = scratch("waves.cl");
+    let kernel = "kernel void k(global int *p) { p[0] = sub_group_scan_inclusive_add(p[get_local_id(0)]); }";
+    fs::write(&source, kernel).unwrap();
+    for (release, (gpu, generation)) in RELEASES.into_iter().flat_map(|r| [(r, ("gfx900", 9)), (r, ("gfx1100", 11))]) {
+        let (client, object) = (Client { gpu, release, ..GFX900 }, scratch("waves.o"));
+        let flags = ["-O2", "-cl-std=CL2.0", "-mwavefrontsize64", "-c", "-o"];
+        stdout_of(client.linking().arg(&source).args(flags).arg(&object));
+        let code = stdout_of(GFX900.tool("llvm-objdump").arg("-d").arg(object));
+        let mut moves = code.lines().filter_map(|line| line.trim().strip_prefix("s_mov_b32 ")?.split(' ').nth(1));
+        assert!(moves.any(|operand| operand == generation.to_string()), "{client:?}:\n{code}");
+    }
 }

@@ -2,9 +2,11 @@
 
 mod calls;
 mod clang;
+mod clspv;
 mod exports;
 mod host;
 mod kernels;
 mod link;
 mod mesa;
+mod overloads;
 mod signatures;

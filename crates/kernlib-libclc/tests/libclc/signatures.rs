@@ -5,6 +5,7 @@ use crate::clang::*;
 use kernlib_testkit::{root, stdout_of};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
+use std::path::PathBuf;
 
 /// How a caller has to treat each function that `ir` declares or defines: its convention, types and extensions.
 fn interfaces(ir: &str, keyword: &str) -> BTreeMap<String, String> {
@@ -17,7 +18,10 @@ fn interfaces(ir: &str, keyword: &str) -> BTreeMap<String, String> {
         let words = words.filter(|word| !word.is_empty() && !word.starts_with('%') && !no_part.contains(word));
         Some((symbol.to_owned(), words.collect::<Vec<_>>().join(" ")))
     };
-    ir.lines().filter_map(interface).filter(|(symbol, _)| symbol.starts_with("_Z")).collect()
+    ir.lines()
+        .filter_map(interface)
+        .filter(|(symbol, _)| symbol.starts_with("_Z") || symbol.starts_with("__to_"))
+        .collect()
 }
 
 fn defined_by(client: Client) -> BTreeMap<String, String> {
@@ -50,17 +54,36 @@ fn covers(pattern: &str, name: &str) -> bool {
     pattern.strip_suffix('*').map_or(pattern == name, |start| name.starts_with(start))
 }
 
+fn resources(client: Client) -> PathBuf {
+    stdout_of(client.tool("clang").arg("-print-resource-dir")).trim_end().into()
+}
+
+/// The flags that turn on each extension and feature that clang's header asks about, if only for another target.
+fn every_extension(client: Client) -> Vec<String> {
+    let header = fs::read_to_string(resources(client).join("include/opencl-c.h")).unwrap();
+    let conditions = header.replace("\\\n", " ");
+    let conditions = conditions.lines().filter(|line| line.starts_with("#if"));
+    let words = conditions.flat_map(|line| line.split(|letter: char| !letter.is_alphanumeric() && letter != '_'));
+    let macros: BTreeSet<&str> =
+        words.filter(|word| word.starts_with("cl_") || word.starts_with("__opencl_c_")).collect();
+    assert!(macros.contains("cl_khr_subgroup_ballot"), "{macros:?}");
+    let flags = ["-Xclang", "-cl-ext=+all", "-Wno-macro-redefined"].map(str::to_owned);
+    flags.into_iter().chain(macros.iter().map(|name| format!("-D{name}=1"))).collect()
+}
+
 fn assert_header_is_served(client: Client, versions: &[&str]) {
-    let (defined, absent) = (defined_by(client), documented_as_absent());
+    let (defined, absent, extensions) = (defined_by(client), documented_as_absent(), every_extension(client));
     for version in versions {
-        let mut functions = Declaration::in_clangs_header(client, version);
+        let mut flags = [&CLANGS_HEADER[..], &[version]].concat();
+        flags.extend(extensions.iter().map(String::as_str).filter(|_| *version != "-cl-std=CL1.2"));
+        let mut functions = Declaration::in_clangs_header(client, &flags);
         functions.retain(|function| !absent.iter().any(|pattern| covers(pattern, &function.name)));
         // One symbol cannot have both of the types that clang gives an event; see docs/targets.md.
         if (client.target, client.release, *version) == (GFX900.target, 22, "-cl-std=CL1.2") {
             functions.retain(|function| function.result != "event_t");
         }
         assert!(functions.len() > 7000, "{client:?} declares only {} functions", functions.len());
-        assert_calls_fit(client, &defined, &functions, &[&CLANGS_HEADER[..], &[version]].concat());
+        assert_calls_fit(client, &defined, &functions, &flags);
     }
 }
 
@@ -75,6 +98,33 @@ fn all_that_clang_22_declares_is_defined_or_documented_as_absent() {
 fn older_releases_find_what_they_mangle_differently() {
     assert_header_is_served(GFX900.at(15), &["-cl-std=CL2.0"]);
     assert_header_is_served(GFX900.at(19), &["-cl-std=CL3.0"]);
+}
+
+/// No header lists these, so clang is asked about each name in its own library. Those of the C library are left out:
+/// OpenCL C has only `printf`, which the header declares.
+fn clangs_own_builtins(client: Client) -> BTreeSet<String> {
+    let library = resources(client).join(format!("../../libclang-cpp.so.{}.1", client.release));
+    let bytes = fs::read(library).unwrap();
+    let is_name = |text: &&[u8]| {
+        text.len() > 2 && text[0].is_ascii_lowercase() && text.iter().all(|&x| x.is_ascii_alphanumeric() || x == b'_')
+    };
+    let names: BTreeSet<_> = bytes.split(|&byte| byte == 0).filter(is_name).map(String::from_utf8_lossy).collect();
+    let questions = scratch("has_builtin.cl");
+    let ask = |name| format!("#if __has_builtin({name})\n{name}\n#endif\n");
+    fs::write(&questions, names.iter().map(ask).collect::<String>()).unwrap();
+    let mut clang = client.clang();
+    let answers = stdout_of(clang.args(["-cl-std=CL2.0", "-cl-no-stdinc", "-fno-builtin", "-E", "-P"]).arg(questions));
+    answers.split_whitespace().map(str::to_owned).collect()
+}
+
+#[test]
+fn all_that_clang_knows_without_a_header_is_defined_or_documented_as_absent() {
+    let (known, absent) = (clangs_own_builtins(GFX900), documented_as_absent());
+    assert!(["to_global", "read_pipe", "enqueue_kernel"].iter().all(|&name| known.contains(name)), "{known:?}");
+    let is_absent = |name: &str| absent.iter().any(|pattern| covers(pattern, name));
+    let neither: Vec<_> =
+        known.iter().filter(|name| !is_absent(name) && kernlib_builtins::find(name).is_err()).collect();
+    assert!(neither.is_empty(), "{neither:?}");
 }
 
 #[test]

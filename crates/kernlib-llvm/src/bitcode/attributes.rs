@@ -6,20 +6,30 @@ use super::types::Types;
 use kernlib_ir::{Attribute, Attributes};
 use std::collections::BTreeMap;
 
-const LIST_BLOCK: BlockKind = BlockKind::plain(9);
-const GROUP_BLOCK: BlockKind = BlockKind::plain(10);
-const LIST: u32 = 2;
-const GROUP: u32 = 3;
+pub const LIST_BLOCK: BlockKind = BlockKind::plain(9);
+pub const GROUP_BLOCK: BlockKind = BlockKind::plain(10);
+pub const LIST: u32 = 2;
+pub const GROUP: u32 = 3;
 
 /// What a group belongs to. The parameters follow the result.
-const FUNCTION: u64 = u32::MAX as u64;
-const RESULT: u64 = 0;
+pub const FUNCTION: u64 = u32::MAX as u64;
+pub const RESULT: u64 = 0;
 
 /// How an attribute is stored.
-const FLAG: u64 = 0;
-const NUMBER: u64 = 1;
-const TEXT: u64 = 4;
-const TYPE: u64 = 6;
+pub const FLAG: u64 = 0;
+pub const NUMBER: u64 = 1;
+pub const TEXT: u64 = 4;
+pub const TYPE: u64 = 6;
+
+/// The keys of those that have a value.
+pub const ALIGN: u64 = 1;
+pub const BY_VALUE: u64 = 3;
+pub const STRUCT_RETURN: u64 = 29;
+const DEREFERENCEABLE: u64 = 41;
+pub const BY_REFERENCE: u64 = 69;
+
+/// The key of a flag that the IR holds as text.
+const NO_BUILTIN: u64 = 10;
 
 #[derive(Default)]
 pub struct AttributeTables {
@@ -56,16 +66,25 @@ pub fn applies_to_calls(attribute: &Attribute) -> bool {
 
 fn encode(attribute: &Attribute, types: &mut Types, group: &mut Operands) {
     use Attribute::*;
-    let key = match attribute {
+    match attribute {
+        Text(..) if *attribute == Attribute::no_builtin() => group.extend([FLAG, NO_BUILTIN]),
         Text(key, value) => {
-            return group
-                .extend([TEXT].into_iter().chain(characters(key)).chain([0]).chain(characters(value)).chain([0]));
+            group.extend([TEXT].into_iter().chain(characters(key)).chain([0]).chain(characters(value)).chain([0]));
         }
-        &Align(bytes) => return group.extend([NUMBER, 1, bytes.into()]),
-        &Dereferenceable(bytes) => return group.extend([NUMBER, 41, bytes]),
-        &ByValue(ty) => return group.extend([TYPE, 3, types.id(ty)]),
-        &StructReturn(ty) => return group.extend([TYPE, 29, types.id(ty)]),
-        &ByReference(ty) => return group.extend([TYPE, 69, types.id(ty)]),
+        &Align(bytes) => group.extend([NUMBER, ALIGN, bytes.into()]),
+        &Dereferenceable(bytes) => group.extend([NUMBER, DEREFERENCEABLE, bytes]),
+        &ByValue(ty) => group.extend([TYPE, BY_VALUE, types.id(ty)]),
+        &StructReturn(ty) => group.extend([TYPE, STRUCT_RETURN, types.id(ty)]),
+        &ByReference(ty) => group.extend([TYPE, BY_REFERENCE, types.id(ty)]),
+        flag => group.extend(key_of_flag(flag).into_iter().flat_map(|key| [FLAG, key])),
+    }
+}
+
+/// LLVM's number for an attribute that has no value.
+pub fn key_of_flag(attribute: &Attribute) -> Option<u64> {
+    use Attribute::*;
+    Some(match attribute {
+        Text(..) | Align(_) | Dereferenceable(_) | ByValue(_) | StructReturn(_) | ByReference(_) => return None,
         AlwaysInline => 2,
         InlineHint => 4,
         NoAlias => 9,
@@ -86,6 +105,5 @@ fn encode(attribute: &Attribute, types: &mut Types, group: &mut Operands) {
         WillReturn => 61,
         NoSync => 63,
         NoUndef => 68,
-    };
-    group.extend([FLAG, key]);
+    })
 }

@@ -10,20 +10,20 @@ use kernlib_ir::{
 };
 use rustc_hash::FxHashMap;
 
-const SET_TYPE: u32 = 1;
-const NULL: u32 = 2;
-const UNDEFINED: u32 = 3;
-const INTEGER: u32 = 4;
-const WIDE_INTEGER: u32 = 5;
-const FLOAT: u32 = 6;
-const MEMBERS: u32 = 7;
-const BINARY: u32 = 10;
-const CAST: u32 = 11;
-const OFFSET: u32 = 12;
-const OFFSET_IN_BOUNDS: u32 = 20;
-const NUMBERS: u32 = 22;
-const POISON: u32 = 26;
-const ASSEMBLY: u32 = 30;
+pub const SET_TYPE: u32 = 1;
+pub const NULL: u32 = 2;
+pub const UNDEFINED: u32 = 3;
+pub const INTEGER: u32 = 4;
+pub const WIDE_INTEGER: u32 = 5;
+pub const FLOAT: u32 = 6;
+pub const MEMBERS: u32 = 7;
+pub const BINARY: u32 = 10;
+pub const CAST: u32 = 11;
+pub const OFFSET: u32 = 12;
+pub const OFFSET_IN_BOUNDS: u32 = 20;
+pub const NUMBERS: u32 = 22;
+pub const POISON: u32 = 26;
+pub const ASSEMBLY: u32 = 30;
 
 pub const BLOCK: BlockKind = BlockKind {
     id: 11,

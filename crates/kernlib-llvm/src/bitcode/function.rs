@@ -11,15 +11,15 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use kernlib_ir::{Attachments, Block, Body, Constant, Function, Op, Terminator, Value};
 use std::borrow::Cow;
 
-const COUNT_BLOCKS: u32 = 1;
+pub const COUNT_BLOCKS: u32 = 1;
 pub const RETURN: u32 = 10;
 pub const BRANCH: u32 = 11;
-const SWITCH: u32 = 12;
-const UNREACHABLE: u32 = 15;
+pub const SWITCH: u32 = 12;
+pub const UNREACHABLE: u32 = 15;
 pub const PHI: u32 = 16;
 
-const VALUE_NAME: u32 = 1;
-const BLOCK_NAME: u32 = 2;
+pub const VALUE_NAME: u32 = 1;
+pub const BLOCK_NAME: u32 = 2;
 pub const BODY_POSITION: u32 = 3;
 /// In a function this block names values; in the module it is the index of bodies.
 pub const NAME_BLOCK: BlockKind = BlockKind {
@@ -32,11 +32,11 @@ pub const NAME_BLOCK: BlockKind = BlockKind {
     shared: true,
 };
 
-const ATTACHMENTS: u32 = 11;
-const ATTACHMENT_BLOCK: BlockKind = BlockKind::plain(16);
+pub const ATTACHMENTS: u32 = 11;
+pub const ATTACHMENT_BLOCK: BlockKind = BlockKind::plain(16);
 
 /// Writes one function.
-pub struct FunctionWriter<'a, 'm> {
+pub(super) struct FunctionWriter<'a, 'm> {
     pub tables: &'a mut Tables<'m>,
     pub body: &'m Body,
     pub constants: Constants<'m>,

@@ -9,13 +9,13 @@ use cranelift_entity::EntityRef;
 use kernlib_ir::{Attachments, Block, Description, Metadata, Module, Op, Terminator};
 use std::sync::LazyLock;
 
-const TEXT: u32 = 1;
+pub const TEXT: u32 = 1;
 pub const VALUE: u32 = 2;
-const TUPLE: u32 = 3;
-const NAME: u32 = 4;
-const KIND: u32 = 6;
-const NAMED_LIST: u32 = 10;
-const SYMBOL_ATTACHMENTS: u32 = 36;
+pub const TUPLE: u32 = 3;
+pub const NAME: u32 = 4;
+pub const KIND: u32 = 6;
+pub const NAMED_LIST: u32 = 10;
+pub const SYMBOL_ATTACHMENTS: u32 = 36;
 
 pub const BLOCK: BlockKind = BlockKind {
     id: 15,
@@ -25,7 +25,7 @@ pub const BLOCK: BlockKind = BlockKind {
     ],
     shared: false,
 };
-const KIND_BLOCK: BlockKind = BlockKind::plain(22);
+pub const KIND_BLOCK: BlockKind = BlockKind::plain(22);
 
 /// What is attached to a branch whose condition seldom holds: the weights that clang gives `__builtin_expect`.
 pub static RARE_BRANCH: LazyLock<Attachments> = LazyLock::new(|| vec![Metadata::branch_weights(1, 2000)]);

@@ -6,19 +6,19 @@
 //!
 //! Block parameters become phis, several results become a struct, and a rare branch gets branch weights.
 
-mod attributes;
-mod codes;
-mod constants;
+pub(crate) mod attributes;
+pub(crate) mod codes;
+pub(crate) mod constants;
 mod debug;
 mod edges;
 mod error;
-mod function;
-mod instruction;
-mod metadata;
+pub(crate) mod function;
+pub(crate) mod instruction;
+pub(crate) mod metadata;
 mod options;
-mod stream;
-mod symbols;
-mod types;
+pub(crate) mod stream;
+pub(crate) mod symbols;
+pub(crate) mod types;
 
 pub use error::{Error, Fault};
 pub use options::{AddressSpaces, Options};
@@ -40,7 +40,7 @@ const IDENTIFICATION_BLOCK: BlockKind = BlockKind::plain(13);
 const PRODUCER: u32 = 1;
 const EPOCH: u32 = 2;
 
-const MODULE_BLOCK: BlockKind = BlockKind {
+pub(crate) const MODULE_BLOCK: BlockKind = BlockKind {
     id: 8,
     abbreviations: &[
         symbols::FUNCTION_ABBREVIATION,
@@ -48,17 +48,17 @@ const MODULE_BLOCK: BlockKind = BlockKind {
     ],
     shared: false,
 };
-const VERSION: u32 = 1;
-const TRIPLE: u32 = 2;
+pub(crate) const VERSION: u32 = 1;
+pub(crate) const TRIPLE: u32 = 2;
 const DATA_LAYOUT: u32 = 3;
 const INDEX_POSITION: u32 = 13;
 /// The version with relative operands and a string table.
 const MODULE_VERSION: u64 = 2;
 
-const SCOPE_BLOCK: BlockKind = BlockKind::plain(26);
+pub(crate) const SCOPE_BLOCK: BlockKind = BlockKind::plain(26);
 const SCOPE: u32 = 1;
 
-const STRING_TABLE_BLOCK: u32 = 23;
+pub(crate) const STRING_TABLE_BLOCK: u32 = 23;
 const STRINGS: u32 = 1;
 
 /// Writes `module`, which must pass the IR's verifier. Equal inputs give equal bytes.

@@ -1,6 +1,6 @@
 //! What the writer must know of a target.
 
-use kernlib_ir::AddressSpace;
+use kernlib_ir::{AddressSpace, Scalar, Type};
 
 /// What the writer must know of a target.
 #[derive(Clone, Copy, Debug)]
@@ -56,6 +56,17 @@ impl AddressSpaces {
 
     /// A CPU's one address space.
     pub const FLAT: Self = Self { private: 0, global: 0, constant: 0, local: 0, generic: 0 };
+
+    /// How an overloaded intrinsic's name spells `ty`: `i32`, `v4f32`, `p1`.
+    pub fn overload_suffix(self, ty: Type) -> String {
+        let lane = match ty.scalar() {
+            Some(Scalar::Int(bits)) => format!("i{bits}"),
+            Some(Scalar::Float(format)) => format!("f{}", format.bits()),
+            Some(Scalar::Pointer(space)) => format!("p{}", self.number(space)),
+            None => String::new(),
+        };
+        if let Type::Vector(_, lanes) = ty { format!("v{lanes}{lane}") } else { lane }
+    }
 
     /// The number of `space`.
     pub const fn number(self, space: AddressSpace) -> u32 {

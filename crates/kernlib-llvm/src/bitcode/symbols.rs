@@ -9,12 +9,12 @@ use super::{Error, IndexSet, Options, codes};
 use kernlib_ir::{Convention, Function, Global};
 use rustc_hash::FxHashSet;
 
-const SECTION: u32 = 5;
-const VARIABLE: u32 = 7;
-const FUNCTION: u32 = 8;
+pub const SECTION: u32 = 5;
+pub const VARIABLE: u32 = 7;
+pub const FUNCTION: u32 = 8;
 
-const VARIABLE_HAS_TYPE: u64 = 1 << 1;
-const SPIR_FUNCTION_CONVENTION: u64 = 75;
+pub const VARIABLE_HAS_TYPE: u64 = 1 << 1;
+pub const SPIR_FUNCTION_CONVENTION: u64 = 75;
 
 pub const FUNCTION_ABBREVIATION: Abbreviation = Abbreviation {
     code: FUNCTION,

@@ -6,25 +6,25 @@ use cranelift_entity::PrimaryMap;
 use kernlib_ir::{Aggregate, AggregateId, Format, Function, Module, Scalar, Type};
 use rustc_hash::FxHashMap;
 
-const BLOCK: BlockKind = BlockKind::plain(17);
+pub const BLOCK: BlockKind = BlockKind::plain(17);
 
-const COUNT: u32 = 1;
-const VOID: u32 = 2;
-const FLOAT: u32 = 3;
-const DOUBLE: u32 = 4;
-const INTEGER: u32 = 7;
-const HALF: u32 = 10;
-const ARRAY: u32 = 11;
-const VECTOR: u32 = 12;
-const METADATA: u32 = 16;
-const UNNAMED_STRUCT: u32 = 18;
-const NAME: u32 = 19;
-const NAMED_STRUCT: u32 = 20;
-const FUNCTION: u32 = 21;
-const POINTER: u32 = 25;
-const TARGET_TYPE: u32 = 26;
+pub const COUNT: u32 = 1;
+pub const VOID: u32 = 2;
+pub const FLOAT: u32 = 3;
+pub const DOUBLE: u32 = 4;
+pub const INTEGER: u32 = 7;
+pub const HALF: u32 = 10;
+pub const ARRAY: u32 = 11;
+pub const VECTOR: u32 = 12;
+pub const METADATA: u32 = 16;
+pub const UNNAMED_STRUCT: u32 = 18;
+pub const NAME: u32 = 19;
+pub const NAMED_STRUCT: u32 = 20;
+pub const FUNCTION: u32 = 21;
+pub const POINTER: u32 = 25;
+pub const TARGET_TYPE: u32 = 26;
 
-const FIRST_RELEASE_WITH_TARGET_TYPES: u32 = 16;
+pub const FIRST_RELEASE_WITH_TARGET_TYPES: u32 = 16;
 
 /// The types so far, each after those that it refers to. Types that LLVM cannot tell apart have one id.
 pub struct Types<'a> {

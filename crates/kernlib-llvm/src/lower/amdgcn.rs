@@ -1,13 +1,13 @@
 //! The intrinsics of AMD's GCN and its successors.
 
-use super::common::shielded_sum;
 use super::emitter::{Emitter, I32, I64, format_of, suffix};
 use super::r600::{after_arguments, before_arguments};
+use super::waves;
 use crate::AmdRuntime;
-use kernlib_ir::trace::{Dyn, Float, Val, repeat_while, trace};
+use kernlib_ir::trace::{Dyn, Float, Kind, Val, f16, if_else, trace};
 use kernlib_ir::{
-    AddressSpace, Binary, Estimate, Estimates, Format, Function, FunctionId, Inst, Op, Profile, Query, Signature, Tree,
-    Type, Unary, Value,
+    AddressSpace, Binary, Build, Cast, Comparison, Estimate, Estimates, Format, Inst, Op, Profile, Query, Relations,
+    Tree, Type, Unary, Value,
 };
 
 /// Offsets in HSA's `hsa_kernel_dispatch_packet_t`.
@@ -16,6 +16,15 @@ mod packet {
     pub const WORKGROUP_SIZE: u64 = 4;
     pub const GRID_SIZE: u64 = 12;
 }
+
+/// Offsets among the hidden arguments of a kernel, by the version of its code object.
+mod hidden {
+    pub const GLOBAL_OFFSET_UNTIL_4: u64 = 0;
+    pub const GROUP_SIZE_FROM_5: u64 = 12;
+    pub const GLOBAL_OFFSET_FROM_5: u64 = 40;
+}
+
+const CONSTANT: Type = Type::pointer(AddressSpace::Constant);
 
 /// What stands for `inst`, whose result has type `ty`, if the common expansion would not do or would be slower.
 pub(super) fn expand(e: &mut Emitter, inst: &Inst, ty: Type, runtime: AmdRuntime) -> Option<Value> {
@@ -45,26 +54,33 @@ pub(super) fn expand(e: &mut Emitter, inst: &Inst, ty: Type, runtime: AmdRuntime
                 e.apply(Op::Call(sqrt), x, ty)
             })
         }
-        Op::Binary(Binary::FAdd | Binary::FSub) => shielded_sum(e, inst, ty, ["=v,0"; 2])?,
+        Op::Compare(Comparison::Float(relations)) if !e.since(16) && is_infinite_half(e, args[1]) => {
+            beside_infinity(e, args[0], relations)
+        }
         Op::Query(fact) => {
             let answer = query(e, fact, runtime)?;
             e.resize(answer, ty)
         }
-        Op::SubGroupBallot => e.overloaded("amdgcn.ballot", args, I64),
-        // Every GPU that ROCm runs on has this instruction. The other files serve older ones too.
-        Op::SubGroupShuffle if runtime == AmdRuntime::Hsa => {
-            let byte = e.binary_with(Binary::Shl, args[1], 2);
-            e.intrinsic("amdgcn.ds.bpermute", &[byte, args[0]], I32)
-        }
-        Op::SubGroupShuffle => {
-            let signature = Signature { params: vec![I32; 2], results: vec![I32] };
-            let read_lane =
-                e.symbols.function("llvm.amdgcn.readlane", || Function { signature, ..Function::default() });
-            let shuffle = e.symbols.helper("kernlib.shuffle", || shuffle_by_turns(read_lane));
-            e.apply(Op::Call(shuffle), args, I32)
-        }
+        Op::SubGroupBallot => waves::ballot(e, args[0]),
+        Op::SubGroupShuffle => waves::shuffle(e, args[0], args[1], runtime),
         _ => return None,
     })
+}
+
+fn is_infinite_half(e: &Emitter, x: Value) -> bool {
+    e.ty(x) == f16::TYPE && e.values.bits(x) == Some(f16::EXPONENT_MASK as u64)
+}
+
+/// Compares the bits of a half with those of infinity. Release 15 would test its class, which the oldest GPUs cannot.
+fn beside_infinity(e: &mut Emitter, x: Value, relations: Relations) -> Value {
+    let (bits, infinity) = (e.cast(Cast::Bits, x, u16::TYPE), f16::EXPONENT_MASK as u64);
+    let magnitude = e.binary_with(Binary::And, bits, !f16::SIGN_MASK as u64);
+    let is_nan = e.compare_with(Comparison::UGt, magnitude, infinity);
+    let is_equal = e.compare_with(Comparison::Eq, bits, infinity);
+    let [unordered, equal, less] = [Relations::UNORDERED, Relations::EQUAL, Relations::LESS]
+        .map(|relation| e.constant(Type::BOOL, relations.contains(relation).into()));
+    let ordered = e.select(is_equal, equal, less);
+    e.select(is_nan, unordered, ordered)
 }
 
 fn query(e: &mut Emitter, fact: Query, runtime: AmdRuntime) -> Option<Value> {
@@ -84,13 +100,19 @@ fn query(e: &mut Emitter, fact: Query, runtime: AmdRuntime) -> Option<Value> {
             e.binary_with(Binary::And, setup, 3)
         }
         (Query::GlobalOffset(dimension), AmdRuntime::Hsa) => {
-            // Version 5 of the code object, which is clang's default from release 18, moved the offsets.
-            let first = if e.since(18) { 40 } else { 0 };
-            let hidden = e.intrinsic(HIDDEN_ARGUMENTS, &[], Type::pointer(AddressSpace::Constant));
-            e.field(hidden, first + 8 * u64::from(dimension), I64)
+            let hidden = e.intrinsic(HIDDEN_ARGUMENTS, &[], CONSTANT);
+            let sizes = in_packet(e, packet::WORKGROUP_SIZE, I32);
+            let read = e.symbols.helper(&format!("kernlib.global_offset.{dimension}"), || global_offset(dimension));
+            e.apply(Op::Call(read), &[hidden, sizes], I64)
         }
         (Query::WorkDim | Query::GlobalOffset(_), _) => {
             after_arguments(e, fact, HIDDEN_ARGUMENTS, AddressSpace::Constant)?
+        }
+        // Release 22 cannot select the intrinsic for it. All groups are full here.
+        (Query::GlobalSize(dimension), AmdRuntime::Bare) => {
+            let [groups, size] =
+                [Query::NumGroups, Query::LocalSize].map(|of| e.apply(Op::Query(of(dimension)), &[], I32));
+            e.binary(Binary::Mul, groups, size)
         }
         (_, AmdRuntime::Bare) => before_arguments(e, fact)?,
         (Query::GlobalSize(dimension), _) => in_packet(e, packet::GRID_SIZE + 4 * u64::from(dimension), I32),
@@ -116,23 +138,27 @@ fn query(e: &mut Emitter, fact: Query, runtime: AmdRuntime) -> Option<Value> {
 }
 
 fn in_packet(e: &mut Emitter, offset: u64, ty: Type) -> Value {
-    let packet = e.intrinsic("amdgcn.dispatch.ptr", &[], Type::pointer(AddressSpace::Constant));
+    let packet = e.intrinsic("amdgcn.dispatch.ptr", &[], CONSTANT);
     e.field(packet, offset, ty)
 }
 
-/// A shuffle from an instruction that reads one lane for all: each turn serves the lanes that ask for the same source.
-/// All lanes take every turn, so the source is always active.
-fn shuffle_by_turns(read_lane: FunctionId) -> Tree {
-    let read = |value: Val<u32>, lane: Val<u32>| Val::<u32>::apply(Op::Call(read_lane), &[value.erase(), lane.erase()]);
-    let ballot = |vote: Val<bool>| Val::<u64>::apply(Op::SubGroupBallot, &[vote.erase()]);
-    trace(Profile::IEEE, &[I32; 2], |args| {
-        let [value, source] = [args[0], args[1]].map(Dyn::typed::<u32>);
-        let turn = |(waiting, result): (Val<u64>, Val<u32>)| {
-            let asked_for = read(source, waiting.trailing_zeros().cast());
-            let served = source.equals(asked_for);
-            (waiting & !ballot(served), served.select(read(value, asked_for), result))
-        };
-        repeat_while((ballot(Val::new(true)), value), |(waiting, _)| waiting.differs(0), turn).1
+/// The global offset, from the hidden arguments and the packet's first two sizes of a group.
+///
+/// Nothing tells a library the version of the code object. From version 5 the hidden arguments repeat those sizes.
+/// Until then that word is the upper half of the second offset, which would have to exceed 2^48 to look like them.
+fn global_offset(dimension: u8) -> Tree {
+    trace(Profile::IEEE, &[CONSTANT, I32], |args| {
+        let field = |offset, ty, align| args[0].offset(Type::int(8), Dyn::constant(I32, offset)).load(ty, align);
+        let word = |offset| field(offset, I32, 4).typed::<u32>();
+        let [older, newer] =
+            [hidden::GLOBAL_OFFSET_UNTIL_4, hidden::GLOBAL_OFFSET_FROM_5].map(|first| first + 8 * u64::from(dimension));
+        // Release 15 would merge two loads that look alike, lose track of which hidden arguments are read, and ask
+        // the runtime for all its services.
+        if_else(
+            word(hidden::GROUP_SIZE_FROM_5).equals(args[1].typed()),
+            || field(newer, I64, 8).typed(),
+            || word(older + 4).cast::<u64>() << 32 | word(older).cast::<u64>(),
+        )
     })
 }
 
@@ -159,9 +185,8 @@ fn rounded_sqrt<F: Float>() -> Tree {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use kernlib_ir::interpret::{Argument, NdRange, Program, evaluate};
-    use kernlib_ir::trace::Kind;
-    use kernlib_ir::{Linkage, Module};
+    use kernlib_ir::Linkage;
+    use kernlib_ir::interpret::evaluate;
 
     /// Numbers across all of `F`'s positive ones, those whose roots are nearest to halfway, and the special ones.
     fn assert_rounds_as<F: Float>(reference: fn(f64) -> f64) {
@@ -183,24 +208,5 @@ mod tests {
     fn the_square_root_is_correctly_rounded() {
         assert_rounds_as::<f32>(|x| (x as f32).sqrt().into());
         assert_rounds_as::<f64>(f64::sqrt);
-    }
-
-    #[test]
-    fn a_shuffle_by_turns_gives_each_lane_the_value_of_its_source() {
-        let mut module = Module::default();
-        let read_lane = trace(Profile::IEEE, &[I32; 2], |args| Dyn::apply(Op::SubGroupShuffle, args, I32));
-        let read_lane = module.functions.push(read_lane.lower("read_lane", Linkage::Internal));
-        let shuffle = module.functions.push(shuffle_by_turns(read_lane).lower("shuffle", Linkage::Internal));
-        let kernel = trace(Profile::IEEE, &[Type::pointer(AddressSpace::Global)], |args| {
-            let lane = Val::<u32>::apply(Op::Query(Query::SubGroupLocalId), &[]);
-            let got = Val::<u32>::apply(Op::Call(shuffle), &[(lane + 100).erase(), (lane * lane % 23).erase()]);
-            args[0].offset(u8::TYPE, lane.erase()).store(got.cast::<u8>().erase(), 1);
-        });
-        let mut got = [0; 23];
-        let program = Program::new(&module, &kernel.lower("kernel", Linkage::External), Profile::IEEE).unwrap();
-        program
-            .launch(&NdRange::linear(23, 23), vec![Argument::Buffer { name: "got".into(), bytes: &mut got }])
-            .unwrap();
-        assert_eq!(got, std::array::from_fn(|lane| (lane * lane % 23 + 100) as u8));
     }
 }

@@ -1,11 +1,11 @@
 //! Expansions that serve every architecture.
 
-use super::emitter::{Emitter, I32, format_of, lane_bits, suffix, with_lanes_of};
+use super::emitter::{Emitter, I32, lane_bits, suffix, with_lanes_of};
 use crate::Architecture;
 use crate::mangle::{Param, mangle};
 use kernlib_ir::{
-    AddressSpace, Attribute, Attributes, Binary, Cast, Constant, Convention, Estimate, Flags, Function, Inst, Op,
-    Primitive, Relations, Scalar, Table, Type, Unary, Value,
+    AddressSpace, Attribute, Attributes, Binary, Build, Cast, Constant, Convention, Estimate, Flags, Function, Inst,
+    Op, Primitive, Relations, Scalar, Table, Type, Unary, Value,
 };
 use std::sync::Arc;
 
@@ -126,24 +126,13 @@ fn lookup(e: &mut Emitter, table: &Arc<Table>, index: Value) -> Value {
     // NVIDIA's constant cache serves one address at a time, and the lanes of a warp seldom agree on an index.
     let on_nvidia = e.destination.machine.architecture == Architecture::Nvptx;
     let space = if on_nvidia { AddressSpace::Global } else { AddressSpace::Constant };
-    let array = e.symbols.table(table, space);
+    // clspv mistakes a table for any `local` array of its type in another kernel, so its length should be unlikely.
+    let padding = if e.destination.machine.architecture == Architecture::Spir { 7 } else { 0 };
+    let array = e.symbols.table(table, space, padding);
     let array_type = e.symbols.module.globals[array].ty;
     let (base, first) = (e.values.constant(Type::pointer(space), Constant::Global(array)), e.constant(I32, 0));
     let index = e.resize(index, I32);
     let index = modulo(e, index, table.entries.len() as u64);
     let address = e.plain(Op::Offset(array_type), Flags::IN_RANGE, &[base, first, index], Type::pointer(space));
     e.apply(Op::Load { align: lane_bits(table.element.into()).div_ceil(8) }, &[address], table.element.into())
-}
-
-/// Under `-cl-fast-relaxed-math`, release 15 regroups the sums of linked builtins too, and so turns (x + c) - c, which
-/// rounds x, into x. This hides each sum from it behind empty assembly, with the given `constraints`.
-pub(super) fn shielded_sum(e: &mut Emitter, inst: &Inst, ty: Type, constraints: [&str; 2]) -> Option<Value> {
-    let constraints = match (ty, format_of(ty)?.bits()) {
-        _ if e.since(16) || !inst.flags.is_empty() => return None,
-        (Type::Scalar(_), 32) => constraints[0],
-        (Type::Scalar(_), 64) => constraints[1],
-        _ => return None,
-    };
-    let sum = e.plain(inst.op.clone(), inst.flags, &inst.args, ty);
-    Some(e.assembly(["", constraints], Attribute::ReadNone, &[sum], ty))
 }

@@ -1,23 +1,41 @@
 //! Appends the instructions of an expansion to a block.
 
+use super::constant_bank::Bank;
 use super::symbols::Symbols;
 use crate::Destination;
+use crate::bitcode::AddressSpaces;
 use kernlib_ir::{
-    Assembly, Attribute, Attributes, Binary, Cast, Comparison, Constant, Flags, Format, Function, Inst, Op, Relations,
-    Scalar, Signature, Type, Value, Values,
+    Assembly, Attribute, Attributes, Build, Comparison, Constant, Flags, Format, Function, Inst, Op, Relations, Scalar,
+    Signature, Type, Value, Values,
 };
 
-pub(super) const I32: Type = Type::int(32);
-pub(super) const I64: Type = Type::int(64);
+pub(super) use kernlib_ir::builder::{I32, I64, width as lane_bits, with_lanes_of};
 
 /// How far back a pattern is looked for, which keeps lowering linear in the length of a block.
 const RECENT: usize = 64;
 
 pub(super) struct Emitter<'a, 'm> {
     pub(super) destination: Destination,
+    pub(super) bank: Bank,
     pub(super) symbols: &'a mut Symbols<'m>,
     pub(super) values: &'a mut Values,
     pub(super) insts: Vec<Inst>,
+}
+
+impl Build for Emitter<'_, '_> {
+    type Operand = Value;
+
+    fn ty(&self, x: Value) -> Type {
+        self.values.ty(x)
+    }
+
+    fn literal(&mut self, ty: Type, constant: Constant) -> Value {
+        self.values.constant(ty, constant)
+    }
+
+    fn op(&mut self, op: Op, args: &[Value], ty: Type) -> Value {
+        self.apply(op, args, ty)
+    }
 }
 
 impl Emitter<'_, '_> {
@@ -26,17 +44,14 @@ impl Emitter<'_, '_> {
         self.destination.release.major() >= major
     }
 
-    pub(super) fn ty(&self, value: Value) -> Type {
-        self.values.ty(value)
-    }
-
     /// The instruction that gives `value`, if it is among the latest of this block.
     pub(super) fn recent_definition(&self, value: Value) -> Option<&Inst> {
-        self.insts.iter().rev().take(RECENT).find(|inst| inst.results[..] == [value])
+        self.recent().find(|inst| inst.results[..] == [value])
     }
 
-    pub(super) fn constant(&mut self, ty: Type, bits: u64) -> Value {
-        self.values.constant(ty, Constant::Bits(bits & u64::MAX >> 64_u32.saturating_sub(lane_bits(ty))))
+    /// The latest instructions of this block, the last first.
+    pub(super) fn recent(&self) -> impl Iterator<Item = &Inst> {
+        self.insts.iter().rev().take(RECENT)
     }
 
     pub(super) fn float(&mut self, ty: Type, number: f64) -> Value {
@@ -57,41 +72,10 @@ impl Emitter<'_, '_> {
         result
     }
 
-    pub(super) fn binary(&mut self, op: Binary, x: Value, y: Value) -> Value {
-        self.apply(Op::Binary(op), &[x, y], self.ty(x))
-    }
-
-    /// `op` with a constant second operand.
-    pub(super) fn binary_with(&mut self, op: Binary, x: Value, bits: u64) -> Value {
-        let y = self.constant(self.ty(x), bits);
-        self.binary(op, x, y)
-    }
-
-    pub(super) fn compare(&mut self, comparison: Comparison, x: Value, y: Value) -> Value {
-        self.apply(Op::Compare(comparison), &[x, y], with_lanes_of(self.ty(x), Scalar::BOOL))
-    }
-
     /// Whether the float `x` stands in one of `relations` to `number`.
     pub(super) fn relates(&mut self, x: Value, relations: Relations, number: f64) -> Value {
         let y = self.float(self.ty(x), number);
         self.compare(Comparison::Float(relations), x, y)
-    }
-
-    pub(super) fn select(&mut self, condition: Value, x: Value, y: Value) -> Value {
-        self.apply(Op::Select, &[condition, x, y], self.ty(x))
-    }
-
-    pub(super) fn cast(&mut self, cast: Cast, x: Value, ty: Type) -> Value {
-        self.apply(Op::Cast(cast), &[x], ty)
-    }
-
-    /// An unsigned integer at another width.
-    pub(super) fn resize(&mut self, x: Value, ty: Type) -> Value {
-        match lane_bits(self.ty(x)) {
-            bits if bits < lane_bits(ty) => self.cast(Cast::ZeroExtend, x, ty),
-            bits if bits > lane_bits(ty) => self.cast(Cast::Truncate, x, ty),
-            _ => x,
-        }
     }
 
     /// The integer of type `ty` that lies `offset` bytes after `base`.
@@ -109,12 +93,10 @@ impl Emitter<'_, '_> {
         mut scalar: impl FnMut(&mut Self, &[Value], Type) -> Value,
     ) -> Value {
         let Type::Vector(element, lanes) = ty else { return scalar(self, args, ty) };
-        (0..lanes).fold(self.values.constant(ty, Constant::Undefined), |vector, index| {
-            let index = self.constant(I32, index.into());
-            let lane_of = |&arg: &Value| self.apply(Op::ExtractLane, &[arg, index], lane(self.ty(arg)).into());
-            let lanes: Vec<Value> = args.iter().map(lane_of).collect();
+        (0..lanes.into()).fold(self.literal(ty, Constant::Undefined), |vector, index| {
+            let lanes: Vec<Value> = args.iter().map(|&arg| self.lane(arg, index)).collect();
             let result = scalar(self, &lanes, element.into());
-            self.apply(Op::InsertLane, &[vector, result, index], ty)
+            self.insert(vector, index, result)
         })
     }
 
@@ -169,14 +151,6 @@ impl Emitter<'_, '_> {
     }
 }
 
-fn lane(ty: Type) -> Scalar {
-    ty.scalar().expect("arithmetic is on scalars and vectors")
-}
-
-pub(super) fn lane_bits(ty: Type) -> u32 {
-    lane(ty).bits().expect("arithmetic is on numbers")
-}
-
 pub(super) fn format_of(ty: Type) -> Option<Format> {
     match ty.scalar() {
         Some(Scalar::Float(format)) => Some(format),
@@ -184,13 +158,7 @@ pub(super) fn format_of(ty: Type) -> Option<Format> {
     }
 }
 
-/// The type with as many lanes as `ty`, each a `scalar`.
-pub(super) fn with_lanes_of(ty: Type, scalar: Scalar) -> Type {
-    if matches!(ty, Type::Vector(..)) { Type::Vector(scalar, ty.lanes()) } else { scalar.into() }
-}
-
-/// How an overloaded intrinsic's name spells `ty`: `i32`, `v4f32`.
+/// How an overloaded intrinsic's name spells the numeric type `ty`.
 pub(super) fn suffix(ty: Type) -> String {
-    let lanes = if let Type::Vector(_, lanes) = ty { format!("v{lanes}") } else { String::new() };
-    format!("{lanes}{}{}", if format_of(ty).is_some() { 'f' } else { 'i' }, lane_bits(ty))
+    AddressSpaces::FLAT.overload_suffix(ty)
 }

@@ -4,22 +4,31 @@
 //! left to the bitcode writer, which refuses what it cannot write.
 
 mod amdgcn;
+mod clspv;
 mod common;
+mod constant_bank;
 mod emitter;
+mod fast_math;
 mod nvptx;
+mod pointers;
 mod r600;
 mod symbols;
 mod synchronization;
+mod waves;
 mod x86;
 
+pub use constant_bank::SPARE_CONSTANT_BANK;
+
 use crate::{Architecture, Destination};
+use constant_bank::Bank;
 use emitter::Emitter;
-use kernlib_ir::{Cast, Convention, FunctionId, Inst, Module, Op};
+use kernlib_ir::{Build, Cast, Convention, FunctionId, Inst, Module, Op};
 use std::mem;
 use symbols::Symbols;
 
 /// Leaves in `module` only what LLVM has on `destination`.
 pub fn lower(module: &mut Module, destination: Destination) {
+    let bank = Bank::of(module);
     let mut symbols = Symbols::new(module);
     // Rewriting one function may add others, which need it too.
     for function in (0..).map(FunctionId::from_u32) {
@@ -30,10 +39,11 @@ pub fn lower(module: &mut Module, destination: Destination) {
         let Some(mut body) = definition.body.take() else { continue };
         for block in body.blocks.values_mut() {
             let insts = Vec::with_capacity(block.insts.len());
-            let mut emitter = Emitter { destination, symbols: &mut symbols, values: &mut body.values, insts };
+            let mut emitter = Emitter { destination, bank, symbols: &mut symbols, values: &mut body.values, insts };
             mem::take(&mut block.insts).into_iter().for_each(|inst| emitter.lower(inst));
             block.insts = emitter.insts;
         }
+        pointers::respell_nulls(symbols.module, &mut body.values, destination);
         symbols.module.functions[function].body = Some(body);
     }
 }
@@ -54,7 +64,10 @@ impl Emitter<'_, '_> {
             Architecture::X86_64 => x86::expand(self, &inst, ty),
             Architecture::Spir | Architecture::AArch64 => None,
         };
-        let Some(replacement) = special.or_else(|| common::expand(self, &inst, ty)) else {
+        let special = special.or_else(|| fast_math::shield(self, &inst, ty));
+        let Some(replacement) =
+            special.or_else(|| pointers::checked_cast(self, &inst, ty)).or_else(|| common::expand(self, &inst, ty))
+        else {
             return self.insts.push(inst);
         };
         match self.insts.last_mut() {

@@ -1,11 +1,10 @@
 //! NVIDIA's intrinsics.
 
-use super::common::shielded_sum;
+use super::constant_bank;
 use super::emitter::{Emitter, I32, I64, format_of, lane_bits, with_lanes_of};
 use kernlib_ir::trace::Kind;
 use kernlib_ir::{
-    AddressSpace, Attribute, Binary, Cast, Comparison, Constant, Estimate, Format, Inst, Op, Query, Scalar, Type,
-    Unary, Value,
+    Attribute, Binary, Build, Cast, Comparison, Estimate, Format, Inst, Op, Query, Scalar, Type, Unary, Value,
 };
 
 const WARP_SIZE: u64 = 32;
@@ -14,12 +13,11 @@ const WARP_SIZE: u64 = 32;
 /// Its operands may change either way.
 pub(super) fn expand(e: &mut Emitter, inst: &mut Inst, ty: Type) -> Option<Value> {
     if matches!(inst.op, Op::Fma | Op::Binary(Binary::FAdd | Binary::FSub | Binary::FMul) | Op::Compare(_)) {
-        load_what_does_not_fit(e, &mut inst.args);
+        constant_bank::load_what_does_not_fit(e, &mut inst.args);
     }
     let args = &inst.args[..];
     Some(match inst.op {
         Op::Estimate(which) => e.per_lane(args, ty, |e, x, ty| estimate(e, which, x, ty)),
-        Op::Binary(Binary::FAdd | Binary::FSub) => shielded_sum(e, inst, ty, ["=f,0", "=d,0"])?,
         Op::Binary(op @ (Binary::Add | Binary::Sub)) if ty == I64 && lower_word_is_zero(e, args[1]) => {
             on_upper_word(e, op, [args[0], args[1]])
         }
@@ -53,24 +51,6 @@ pub(super) fn expand(e: &mut Emitter, inst: &mut Inst, ty: Type) -> Option<Value
         }
         _ => return None,
     })
-}
-
-/// An instruction has room for one literal, and of a double only for the upper word. ptxas builds any other literal
-/// anew for each use, but it loads from constant memory once, ahead of a loop.
-fn load_what_does_not_fit(e: &mut Emitter, operands: &mut [Value]) {
-    let mut has_room = true;
-    for operand in operands.iter_mut().rev() {
-        let ty = e.ty(*operand);
-        // Zero has a register of its own.
-        let Some(bits) = e.values.bits(*operand).filter(|&bits| bits != 0) else { continue };
-        if has_room && (ty == f32::TYPE || bits as u32 == 0) {
-            has_room = false;
-        } else if ty == f32::TYPE || ty == f64::TYPE {
-            let place = Constant::Global(e.symbols.opaque_constant(ty, bits));
-            let address = e.values.constant(Type::pointer(AddressSpace::Constant), place);
-            *operand = e.apply(Op::Load { align: lane_bits(ty) / 8 }, &[address], ty);
-        }
-    }
 }
 
 fn lower_word_is_zero(e: &Emitter, value: Value) -> bool {

@@ -3,7 +3,7 @@
 use super::emitter::{Emitter, I32, I64};
 use kernlib_ir::trace::Kind;
 use kernlib_ir::{
-    AddressSpace, Binary, Cast, Comparison, Flags, Inst, Op, Query, Relations, Scalar, Type, Unary, Value,
+    AddressSpace, Binary, Build, Cast, Comparison, Flags, Inst, Op, Query, Relations, Scalar, Type, Unary, Value,
 };
 
 /// Where R600 keeps a kernel's arguments.
@@ -11,8 +11,9 @@ const ARGUMENT_SPACE: AddressSpace = AddressSpace::Numbered(7);
 
 /// What stands for `inst`, whose result has type `ty`, if the common expansion would not do.
 pub(super) fn expand(e: &mut Emitter, inst: &Inst, ty: Type) -> Option<Value> {
-    // These releases merge tests of a float into `llvm.is.fpclass`, which their back end cannot select.
-    let invents_class_tests = e.since(17) && !e.since(21);
+    // From release 17, LLVM merges tests of a float into `llvm.is.fpclass`. That reads the bits, and so takes a subnormal
+    // for no zero, although arithmetic will. Until release 21 the back end cannot even select it.
+    let (invents_class_tests, selects_them) = (e.since(17), e.since(21));
     let answer = match inst.op {
         Op::Compare(Comparison::Float(_)) if invents_class_tests && e.ty(inst.args[1]) == f32::TYPE => {
             let limit = e.values.bits(inst.args[1]).map(|bits| e.constant(I32, bits))?;
@@ -20,7 +21,9 @@ pub(super) fn expand(e: &mut Emitter, inst: &Inst, ty: Type) -> Option<Value> {
             let limit = e.cast(Cast::Bits, limit, f32::TYPE);
             e.plain(inst.op.clone(), inst.flags, &[inst.args[0], limit], ty)
         }
-        Op::Cast(Cast::Bits) if invents_class_tests && e.ty(inst.args[0]) == f32::TYPE && ty == I32 => {
+        Op::Cast(Cast::Bits)
+            if invents_class_tests && !selects_them && e.ty(inst.args[0]) == f32::TYPE && ty == I32 =>
+        {
             let bits = e.plain(inst.op.clone(), inst.flags, &inst.args, ty);
             disguised(e, bits)
         }

@@ -39,12 +39,13 @@ impl<'m> Symbols<'m> {
         self.function(name, || Function { attributes, ..trace().lower(name, Linkage::Internal) })
     }
 
-    /// The constant array that holds `table`.
-    pub(super) fn table(&mut self, table: &Arc<Table>, space: AddressSpace) -> GlobalId {
+    /// The constant array that holds `table`, and after it as many zeros as `padding` says.
+    pub(super) fn table(&mut self, table: &Arc<Table>, space: AddressSpace, padding: usize) -> GlobalId {
         let name = format!("kernlib.table.{}", self.tables.len());
         *self.tables.entry(table.clone()).or_insert_with(|| {
-            let ty = self.module.intern(Aggregate::Array(table.element.into(), table.entries.len() as u64));
-            let entries = Compound::Members(table.entries.iter().copied().map(Constant::Bits).collect());
+            let entries = [table.entries.clone(), vec![0; padding]].concat();
+            let ty = self.module.intern(Aggregate::Array(table.element.into(), entries.len() as u64));
+            let entries = Compound::Members(entries.into_iter().map(Constant::Bits).collect());
             self.module.globals.push(Global {
                 linkage: Linkage::Internal,
                 read_only: true,
@@ -63,6 +64,11 @@ impl<'m> Symbols<'m> {
             initial: Some(Constant::Undefined),
             ..Global::new(format!("kernlib.scratch.{bytes}"), ty, AddressSpace::Local)
         })
+    }
+
+    /// How many variables lowering has added, other than tables.
+    pub(super) fn variable_count(&self) -> usize {
+        self.variables.len()
     }
 
     /// Constant memory that holds `bits`, and whose loads LLVM leaves in place.

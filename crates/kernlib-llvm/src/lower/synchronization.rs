@@ -2,7 +2,7 @@
 
 use super::emitter::{Emitter, I32};
 use crate::Architecture;
-use kernlib_ir::{Atomic, Inst, Op, Ordering, Scope};
+use kernlib_ir::{Atomic, Build, Inst, Op, Ordering, Scope};
 
 /// Adds what stands for `inst`, which is an atomic, a fence or a barrier.
 pub(super) fn lower(e: &mut Emitter, inst: Inst) {

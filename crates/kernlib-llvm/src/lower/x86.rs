@@ -2,7 +2,7 @@
 //! and `Medium` ones and the exponent instructions are AVX-512's.
 
 use super::emitter::{Emitter, I32, format_of, lane_bits};
-use kernlib_ir::{Binary, Constant, Estimate, Estimates, Format, Inst, Op, Scalar, Type, Unary, Value};
+use kernlib_ir::{Binary, Build, Constant, Estimate, Estimates, Format, Inst, Op, Scalar, Type, Unary, Value};
 
 /// The operand of `vgetmant` that asks for a magnitude in [1, 2).
 const POSITIVE_MANTISSA: u64 = 0b0100;

@@ -2,3 +2,4 @@
 
 mod bitcode;
 mod lowering;
+mod reading;

@@ -3,9 +3,11 @@
 mod module;
 mod queue;
 
+use crate::image::Shape;
 use crate::{Accuracy, Arg, Clang, Compiler, Device, Error, Grid, Launcher, Program, Result, Signature, Source};
-use crate::{cuda_target, ptx, quickest};
+use crate::{Emit, cuda_target, ptx, quickest};
 use cudarc::driver::{CudaContext, DriverError, sys};
+use kernlib_clang::ptx::LOCAL_ALIGNMENT;
 use module::Module;
 use queue::Queue;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -61,14 +63,17 @@ impl Device for Gpu {
     }
 
     fn load(&self, source: &Source, level: Accuracy) -> Result<Program> {
-        let text = match source {
-            Source::Ptx(text) => text,
-            _ => &self.compiler(level)?.ptx(source)?,
+        let (text, warnings) = match source {
+            Source::Ptx(text) => (text.clone(), String::new()),
+            _ => {
+                let compiled = self.compiler(level)?.compile(source, Emit::Assembly)?;
+                (String::from_utf8_lossy(&compiled.code).into_owned(), compiled.warnings)
+            }
         };
-        let entries = ptx::entries(text);
-        let module = Module::load(&self.shared.context, &ptx::for_cuda(text, &entries))?;
-        let kernels = entries.iter().map(|entry| entry.signature.clone()).collect();
-        Ok(Program::new(kernels, Loaded { gpu: self.shared.clone(), module, entries }))
+        let entries = ptx::entries(&text);
+        let module = Module::load(&self.shared.context, &ptx::for_cuda(&text, &entries))?;
+        let kernels = entries.iter().map(|entry| entry.kernel.clone()).collect();
+        Ok(Program::new(kernels, warnings, Loaded { gpu: self.shared.clone(), module, entries }))
     }
 }
 
@@ -79,8 +84,19 @@ struct Loaded {
 }
 
 impl Launcher for Loaded {
-    fn launch(&self, kernel: &Signature, grid: &Grid, args: &mut [Arg], budget: Duration) -> Result<Duration> {
-        let function = self.module.function(&kernel.name)?;
+    unsafe fn launch(
+        &self,
+        kernel: &Signature,
+        grid: &Grid,
+        args: &mut [Arg],
+        _: &[Shape],
+        budget: Duration,
+    ) -> Result<Duration> {
+        if kernel.params.iter().any(crate::Param::is_for_images) {
+            return Err(Error::NoImages(kernel.name.clone()));
+        }
+        let entry = self.entries.iter().find(|it| it.kernel.signature.name == kernel.name).ok_or(Error::NoKernel)?;
+        let function = self.module.function(&entry.symbol)?;
         let shape = function.shape(kernel, grid)?;
         let idle_queues = || self.gpu.idle_queues.lock().unwrap_or_else(PoisonError::into_inner);
         let idle = idle_queues().pop();
@@ -98,15 +114,14 @@ impl Launcher for Loaded {
                 Arg::InOut(bytes) => queue.upload(index, bytes),
                 Arg::Out(bytes) => queue.zeros(index, bytes.len()),
                 &Arg::Local(size) => {
-                    let offset = local_bytes.checked_next_multiple_of(ptx::LOCAL_ALIGNMENT).unwrap_or(usize::MAX);
+                    let offset = local_bytes.checked_next_multiple_of(LOCAL_ALIGNMENT).unwrap_or(usize::MAX);
                     local_bytes = offset.saturating_add(size);
                     Ok(offset as u64)
                 }
             };
             values.push(address.map_err(failed("copy an array to the GPU"))?.to_ne_bytes().to_vec());
         }
-        let slots = self.entries.iter().filter(|entry| entry.signature.name == kernel.name).flat_map(|it| &it.params);
-        for ((value, slot), param) in values.iter().zip(slots).zip(&kernel.params) {
+        for ((value, slot), param) in values.iter().zip(&entry.params).zip(&kernel.params) {
             if value.len() != slot.size {
                 return Err(param.expected(format!("{} bytes, not {}", slot.size, value.len())));
             }

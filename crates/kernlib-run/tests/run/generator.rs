@@ -178,7 +178,7 @@ fn compare(seed: u64) -> Result<(), String> {
         let (input, out) = (Arg::In(bytemuck::cast_slice(&input)), Arg::Out(bytemuck::cast_slice_mut(&mut output)));
         let args = &mut [input, Arg::Value(&[3, 0, 0, 0]), out];
         let launched =
-            device.load(&source, Accuracy::Fast).and_then(|program| program.launch("generated", &grid, args));
+            device.load(&source, Accuracy::Fast).and_then(|program| crate::launch(&program, "generated", &grid, args));
         launched.map(|_| output).map_err(|error| failure(format!("{} gives {error:?}", device.name())))
     };
     match results(&Interpreter)?.into_iter().zip(results(&cpu)?).position(|(right, ours)| ours != right) {

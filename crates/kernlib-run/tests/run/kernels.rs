@@ -1,5 +1,6 @@
 //! What kernels may do on the CPU and in the interpreter, and what happens if they do wrong.
 
+use crate::launch;
 use kernlib_run::{Accuracy, Arg, Cpu, Device, Error, Grid, Interpreter, Program, Source};
 
 fn load(device: &dyn Device, body: &str) -> Program {
@@ -11,13 +12,13 @@ fn grid(global: &[usize], local: &[usize]) -> Grid {
     Grid::new(global, Some(local)).unwrap()
 }
 
-fn run(device: &dyn Device, body: &str, grid: Grid) -> Result<Vec<i32>, Error> {
+pub fn run(device: &dyn Device, body: &str, grid: Grid) -> Result<Vec<i32>, Error> {
     let mut out = vec![0; grid.count()];
-    load(device, body).launch("k", &grid, &mut [Arg::Out(bytemuck::cast_slice_mut(&mut out))]).map(|_| out)
+    launch(&load(device, body), "k", &grid, &mut [Arg::Out(bytemuck::cast_slice_mut(&mut out))]).map(|_| out)
 }
 
 #[track_caller]
-fn assert_both_give(body: &str, grid: Grid, expected: impl Fn(i32) -> i32) {
+pub fn assert_both_give(body: &str, grid: Grid, expected: impl Fn(i32) -> i32) {
     for device in [&Cpu::open().unwrap() as &dyn Device, &Interpreter] {
         let expected: Vec<i32> = (0..grid.count() as i32).map(&expected).collect();
         assert_eq!(run(device, body, grid).unwrap(), expected, "on {} over {grid:?}", device.name());
@@ -63,6 +64,41 @@ fn bits_that_a_constant_chooses_survive_a_mask() {
 }
 
 #[test]
+fn short_vectors_move_whole_wherever_they_lie_and_whichever_lanes_run() {
+    const COUNT: usize = 96;
+    type Place = (&'static str, fn(usize) -> usize);
+    let places: [Place; 5] = [
+        ("id", |id| id),
+        ("2 * id", |id| 2 * id),
+        ("id * 7 % 96", |id| id * 7 % 96),
+        ("(uchar)(id + 230)", |id| (id + 230) % 256),
+        ("id < 40 ? id : id + 3", |id| if id < 40 { id } else { id + 3 }),
+    ];
+    // Each row is read at one kind of place and written at the next. In odd rows, one gang has an idle lane.
+    let row = |row: usize| (places[row / 2], places[(row / 2 + 1) % 5], if row % 2 == 1 { 64 } else { COUNT });
+    let moves = (0..10).map(|number| {
+        let ((from, _), (to, _), idle) = row(number);
+        format!("if (id != {idle}) out[{number} * 256 + ({to})] = ~in[{from}];")
+    });
+    let body = format!("{{ int id = get_global_id(0); {} }}", moves.collect::<String>());
+    for (ty, size) in [("uchar", 1), ("ushort", 2), ("uchar4", 4), ("uint2", 8), ("uint4", 16), ("ulong8", 64)] {
+        let text = format!("kernel void k(global const {ty} *in, global {ty} *out) {body}");
+        let program = Cpu::open().unwrap().guarded().load(&Source::opencl_c(text), Accuracy::Fast).unwrap();
+        let mut rng = fastrand::Rng::with_seed(1);
+        let input: Vec<u8> = (0..256 * size).map(|_| rng.u8(..)).collect();
+        let (mut out, mut expected) = (vec![0; 10 * input.len()], vec![0; 10 * input.len()]);
+        launch(&program, "k", &grid(&[COUNT], &[32]), &mut [Arg::In(&input), Arg::Out(&mut out)]).unwrap();
+        for (number, expected) in expected.chunks_mut(input.len()).enumerate() {
+            let ((_, from), (_, to), idle) = row(number);
+            for (id, byte) in (0..COUNT).filter(|&id| id != idle).flat_map(|id| (0..size).map(move |byte| (id, byte))) {
+                expected[to(id) * size + byte] = !input[from(id) * size + byte];
+            }
+        }
+        assert!(out == expected, "{ty}");
+    }
+}
+
+#[test]
 fn conversions_heed_the_sign_of_their_argument() {
     let body = "int x = 100 * id - 700;
         int results[] = {convert_long(x) >> 32, convert_ulong(x) >> 32, convert_long((uint)x) >> 32, convert_char_sat(x),
@@ -105,7 +141,7 @@ fn subnormals_are_flushed_only_on_request_and_only_in_the_kernel() {
     for (options, expected) in [(&["-cl-denorms-are-zero"][..], 0), (&[], 0x40_0000)] {
         let source = Source::opencl_c(text).with_options(options.iter().copied());
         let (program, mut x) = (Cpu::open().unwrap().load(&source, Accuracy::Fast).unwrap(), [f32::MIN_POSITIVE; 4]);
-        program.launch("k", &Grid::linear(4), &mut [Arg::InOut(bytemuck::cast_slice_mut(&mut x))]).unwrap();
+        launch(&program, "k", &Grid::linear(4), &mut [Arg::InOut(bytemuck::cast_slice_mut(&mut x))]).unwrap();
         assert_eq!(x.map(f32::to_bits), [expected; 4]);
     }
 }
@@ -116,7 +152,7 @@ fn an_input_that_the_kernel_writes_and_a_misaligned_output_are_copied() {
     let program = Cpu::open().unwrap().load(&Source::opencl_c(text), Accuracy::Fast).unwrap();
     let (input, mut room) = ([5_i64], [0_i64; 2]);
     let out = &mut bytemuck::cast_slice_mut(&mut room)[1..9];
-    program.launch("k", &Grid::linear(1), &mut [Arg::In(bytemuck::cast_slice(&input)), Arg::Out(out)]).unwrap();
+    launch(&program, "k", &Grid::linear(1), &mut [Arg::In(bytemuck::cast_slice(&input)), Arg::Out(out)]).unwrap();
     assert_eq!((std::hint::black_box(&input), &*out), (&[5], &5_i64.to_ne_bytes()[..]));
 }
 

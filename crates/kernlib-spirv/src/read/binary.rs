@@ -2,6 +2,7 @@
 
 use super::error::{Error, Problem, Result};
 use super::limits;
+use kernlib_ir::builder::ones;
 use rspirv::grammar::{self, OperandKind};
 use std::sync::LazyLock;
 
@@ -163,9 +164,4 @@ pub fn text(words: &[u32]) -> Result<(String, &[u32])> {
 pub fn number(words: &[u32], bits: u32) -> Result<u64> {
     let words = words.get(..bits.div_ceil(32) as usize).ok_or(Problem::MissingOperand)?;
     Ok(words.iter().rev().fold(0, |high, &word| high << 32 | u64::from(word)) & ones(bits))
-}
-
-/// A number whose lowest `bits` bits, 1 to 64, are set.
-pub fn ones(bits: u32) -> u64 {
-    u64::MAX >> (64 - bits)
 }

@@ -4,6 +4,7 @@ use super::binary::{self, Id, Instruction};
 use super::builtins::BuiltInPointer;
 use super::error::{Problem, Result, ensure};
 use super::{Reader, limits, refusal, types};
+use kernlib_ir::builder::ones;
 use kernlib_ir::{AddressSpace, Aggregate, Compound, Constant, Global, Linkage, Scalar, Type};
 use spirv::{Decoration, Op};
 
@@ -95,7 +96,7 @@ impl<'a> Reader<'a> {
         self.spec_constants.push(SpecConstant { id, ty });
         Ok(Constant::Bits(match self.options.spec_constants.get(&id) {
             Some(&given) if ty == Scalar::BOOL => (given != 0).into(),
-            Some(&given) => given & binary::ones(bits),
+            Some(&given) => given & ones(bits),
             None => default,
         }))
     }

@@ -9,6 +9,7 @@ use super::constants::{Known, ModuleValue};
 use super::error::{Problem, Result, ensure};
 use super::types::{Kind, integer_bits, space_of};
 use super::{Reader, limits};
+use kernlib_ir::builder::ones;
 use kernlib_ir::{Binary, Cast, Compound, Constant, Flags, Op, Profile, Type, interpret};
 use spirv::Op as Opcode;
 
@@ -177,7 +178,7 @@ fn has_no_value(opcode: Opcode, bits: Option<u32>, operands: &[Vec<u64>]) -> boo
     let (Some(bits), [left, right]) = (bits, operands) else { return false };
     left.iter().zip(right).any(|(&x, &y)| match opcode {
         UDiv | UMod => y == 0,
-        SDiv | SRem | SMod => y == 0 || (x, y) == (1 << (bits - 1), binary::ones(bits)),
+        SDiv | SRem | SMod => y == 0 || (x, y) == (1 << (bits - 1), ones(bits)),
         ShiftLeftLogical | ShiftRightLogical | ShiftRightArithmetic => y >= bits.into(),
         _ => false,
     })

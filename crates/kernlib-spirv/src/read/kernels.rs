@@ -5,8 +5,7 @@ use super::binary::{Id, Instruction};
 use super::error::{Error, Problem, Result, ensure};
 use super::functions::Skimmed;
 use super::types::{Kind, space_of};
-use kernlib_ir::{Attachments, Attribute, Constant, Format, FunctionId, Metadata, Scalar, Type};
-use kernlib_llvm::bitcode::AddressSpaces;
+use kernlib_ir::{AddressSpace, Attachments, Attribute, Constant, Format, FunctionId, Metadata, Scalar, Type};
 use spirv::{Decoration, ExecutionMode, FunctionParameterAttribute, Op};
 
 /// What `VecTypeHint` means by each number.
@@ -67,10 +66,13 @@ impl Reader<'_> {
     }
 
     fn argument_space(&self, type_id: Id) -> u32 {
-        match self.kind(type_id) {
-            Some(Kind::Handle(handle)) => matches!(handle.opcode, Op::TypeImage | Op::TypePipe).into(),
-            _ => self.ty(type_id).ok().and_then(space_of).map_or(0, |space| AddressSpaces::SPIR.number(space)),
-        }
+        let space = match self.kind(type_id) {
+            Some(Kind::Handle(handle)) => {
+                matches!(handle.opcode, Op::TypeImage | Op::TypePipe).then_some(AddressSpace::Global)
+            }
+            _ => self.ty(type_id).ok().and_then(space_of),
+        };
+        self.form.spaces.address_spaces().number(space.unwrap_or(AddressSpace::Private))
     }
 
     fn access_qualifier(&self, type_id: Id) -> &'static str {

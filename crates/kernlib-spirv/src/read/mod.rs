@@ -11,6 +11,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod auxiliary;
 mod binary;
 mod builtins;
 mod code;
@@ -31,7 +32,7 @@ mod variables;
 pub use binary::Id;
 pub use constants::SpecConstant;
 pub use error::{Error, Problem};
-pub use options::{EXTENSIONS, Environment, Options};
+pub use options::{BadSpaceMap, EXTENSIONS, Environment, Form, Options, SpaceMap};
 
 use binary::{Binary, Instruction, Instructions};
 use error::Result;
@@ -50,21 +51,32 @@ pub struct Translation {
     /// Its specialisation constants, in order.
     pub spec_constants: Vec<SpecConstant>,
     release: Release,
+    spaces: SpaceMap,
 }
 
 impl Translation {
     /// The module as LLVM bitcode for SPIR's target. It must not have been read for [`Environment::Kernlib`].
     pub fn bitcode(&self) -> Result<Vec<u8>, bitcode::Error> {
         let spir = if self.pointer_bits == 32 { bitcode::Options::SPIR32 } else { bitcode::Options::SPIR64 };
-        let data_layout = &Machine::new(Architecture::Spir, spir.triple, self.pointer_bits).data_layout(self.release);
-        bitcode::write(&self.module, &bitcode::Options { data_layout, release: self.release.major(), ..spir })
+        let mut data_layout =
+            Machine::new(Architecture::Spir, spir.triple, self.pointer_bits).data_layout(self.release);
+        let (address_spaces, release) = (self.spaces.address_spaces(), self.release.major());
+        if address_spaces.private != 0 {
+            data_layout += &format!("-A{}", address_spaces.private);
+        }
+        bitcode::write(&self.module, &bitcode::Options { data_layout: &data_layout, address_spaces, release, ..spir })
     }
 }
 
 /// Translates the SPIR-V module in `bytes`, which may be in either byte order.
 pub fn read(bytes: &[u8], options: &Options) -> Result<Translation, Error> {
+    read_as(bytes, options, &Form::default())
+}
+
+/// As [`read`], for a consumer that wants another `form`.
+pub fn read_as(bytes: &[u8], options: &Options, form: &Form) -> Result<Translation, Error> {
     let binary = Binary::new(bytes)?;
-    let mut reader = Reader::new(&binary, options);
+    let mut reader = Reader::new(&binary, options, form);
     reader.first_pass(binary.instructions())?;
     let pointer_bits = reader.preamble.pointer_bits;
     let pointer_bits =
@@ -75,18 +87,21 @@ pub fn read(bytes: &[u8], options: &Options) -> Result<Translation, Error> {
     reader.translate_debug_entries()?;
     definitions.iter().try_for_each(|definition| code::translate(&mut reader, definition))?;
     reader.finish_symbols();
+    reader.restore_auxiliary_data()?;
     reader.describe_module(binary.generator());
     Ok(Translation {
         module: reader.module,
         pointer_bits,
         spec_constants: reader.spec_constants,
         release: options.release,
+        spaces: form.spaces,
     })
 }
 
 /// All that is known of the module outside the function being translated.
 struct Reader<'a> {
     options: &'a Options,
+    form: &'a Form,
     budget: limits::Budget,
     module: Module,
     /// Whether each id has been the result of an instruction.
@@ -97,6 +112,8 @@ struct Reader<'a> {
     values: FxHashMap<Id, constants::ModuleValue<'a>>,
     spec_constants: Vec<SpecConstant>,
     functions: functions::Functions<'a>,
+    /// Those that stay variables.
+    builtin_variables: FxHashMap<(spirv::BuiltIn, AddressSpace), GlobalId>,
     /// The variable that holds each text of an annotation.
     annotation_texts: FxHashMap<(String, AddressSpace), GlobalId>,
     /// Each annotated variable, and the variable with its text.
@@ -104,15 +121,19 @@ struct Reader<'a> {
     /// The kernels that run before and after all others.
     lifecycle: [Vec<FunctionId>; 2],
     debug: debug::DebugInfo<'a>,
+    /// The instructions of `NonSemantic.AuxData`, if they are wanted.
+    auxiliary: Vec<Instruction<'a>>,
 }
 
 impl<'a> Reader<'a> {
-    fn new(binary: &Binary, options: &'a Options) -> Self {
+    fn new(binary: &Binary, options: &'a Options, form: &'a Form) -> Self {
         let (module, preamble, decorations, types, values, spec_constants) = Default::default();
-        let (functions, annotation_texts, annotated, lifecycle, debug) = Default::default();
+        let (functions, builtin_variables, annotation_texts, annotated, lifecycle, debug, auxiliary) =
+            Default::default();
         let (budget, defined) = (limits::Budget::new(binary.words.len()), vec![false; binary.bound() as usize]);
         Self {
             options,
+            form,
             budget,
             module,
             defined,
@@ -122,10 +143,12 @@ impl<'a> Reader<'a> {
             values,
             spec_constants,
             functions,
+            builtin_variables,
             annotation_texts,
             annotated,
             lifecycle,
             debug,
+            auxiliary,
         }
     }
 

@@ -1,6 +1,8 @@
 //! The choices that a translation leaves open.
 
+use kernlib_ir::AddressSpace;
 use kernlib_llvm::Release;
+use kernlib_llvm::bitcode::AddressSpaces;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The extensions that a module may use.
@@ -42,7 +44,8 @@ pub const EXTENSIONS: &[&str] = &[
 pub struct Options {
     /// What the module will be linked with.
     pub environment: Environment,
-    /// The LLVM that will read the result. Before 17, images, samplers and events are pointers.
+    /// The LLVM that will read the result. Images, samplers and events are pointers before 22, or for
+    /// [`Environment::SpirvIr`] before 17.
     pub release: Release,
     /// The bits that replace the default of each specialisation constant, by its `SpecId`.
     pub spec_constants: BTreeMap<u32, u64>,
@@ -50,6 +53,74 @@ pub struct Options {
     pub refused_extensions: BTreeSet<String>,
     /// Whether each kernel lists the names of its parameters, as `kernel_arg_name`.
     pub argument_names: bool,
+}
+
+/// Further choices, of the form that the result has in LLVM. The default is that of `llvm-spirv -r`.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Form {
+    /// Whether built-in variables stay variables, such as `__spirv_BuiltInWorkgroupId`, and do not become calls.
+    pub builtin_variables: bool,
+    /// Whether attributes, metadata and linkage are taken from `NonSemantic.AuxData`. The names of the kinds of that
+    /// metadata stay in memory until the process ends.
+    pub auxiliary_data: bool,
+    /// The numbers of the address spaces.
+    pub spaces: SpaceMap,
+}
+
+/// The number that each of SPIR's ten address spaces gets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SpaceMap([u8; 10]);
+
+/// Why a list of pairs is no [`SpaceMap`].
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum BadSpaceMap {
+    /// A pair starts with this number.
+    #[error("SPIR's address spaces are 0 to 9, and not {0}")]
+    Unknown(u8),
+    /// Two spaces that modules use would get this number.
+    #[error("two address spaces would both be {0}, and kernlib keeps them apart")]
+    Merged(u8),
+}
+
+impl Default for SpaceMap {
+    fn default() -> Self {
+        Self(std::array::from_fn(|space| space as u8))
+    }
+}
+
+impl SpaceMap {
+    /// That of built-in variables.
+    const INPUT: usize = 7;
+
+    /// Gives the first of each pair the second as its number. The other spaces keep theirs.
+    pub fn new(pairs: impl IntoIterator<Item = (u8, u8)>) -> Result<Self, BadSpaceMap> {
+        let Self(mut numbers) = Self::default();
+        for (from, to) in pairs {
+            *numbers.get_mut(usize::from(from)).ok_or(BadSpaceMap::Unknown(from))? = to;
+        }
+        let merged = (0..5).find(|&space| numbers[..space].contains(&numbers[space]));
+        merged.map_or(Ok(Self(numbers)), |space| Err(BadSpaceMap::Merged(numbers[space])))
+    }
+
+    pub(super) fn number(self, spir: u32) -> u32 {
+        self.0.get(spir as usize).map_or(spir, |&number| number.into())
+    }
+
+    pub(super) fn address_spaces(self) -> AddressSpaces {
+        let [private, global, constant, local, generic] = [0, 1, 2, 3, 4].map(|spir| self.number(spir));
+        AddressSpaces { private, global, constant, local, generic }
+    }
+
+    /// Where built-in variables are, which may be among others.
+    pub(super) fn input(self) -> AddressSpace {
+        use AddressSpace::*;
+        let number = self.0[Self::INPUT];
+        let shared =
+            [Private, Global, Constant, Local, Generic].into_iter().zip(self.0).find(|&(_, its)| its == number);
+        shared.map_or(Numbered(number), |(space, _)| space)
+    }
 }
 
 /// What a module will be linked with, which decides the names of its builtins.

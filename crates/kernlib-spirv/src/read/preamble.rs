@@ -16,6 +16,8 @@ pub enum InstructionSet {
     Debug,
     /// Debug information whose numbers are the ids of constants.
     NonSemanticDebug,
+    /// What LLVM says of symbols.
+    Auxiliary,
     /// One that may be dropped without changing what the module does.
     Ignored,
 }
@@ -111,6 +113,7 @@ fn instruction_set(name: String) -> Result<InstructionSet> {
         "OpenCL.std" => InstructionSet::OpenCl,
         "OpenCL.DebugInfo.100" | "SPIRV.debug" => InstructionSet::Debug,
         "NonSemantic.Shader.DebugInfo.100" | "NonSemantic.Shader.DebugInfo.200" => InstructionSet::NonSemanticDebug,
+        "NonSemantic.AuxData" => InstructionSet::Auxiliary,
         "GLSL.std.450" => return Err(Problem::Shader),
         _ if name == "DebugInfo" || name.starts_with("NonSemantic.") => InstructionSet::Ignored,
         _ => return Err(Problem::UnknownSet(name)),

@@ -1,11 +1,11 @@
 //! How types are spelled in symbols and in a kernel's metadata.
 
-use super::Reader;
 use super::binary::Id;
 use super::types::{Handle, Kind};
+use super::{Reader, SpaceMap};
 use kernlib_ir::{AddressSpace, Aggregate, Primitive, Scalar, Type};
 use kernlib_llvm::bitcode::AddressSpaces;
-use kernlib_llvm::mangle::{Param, Qualifiers};
+use kernlib_llvm::mangle::{Param, Qualifiers, mangle};
 use spirv::{Dim, Op};
 
 /// Forward pointers let a chain of pointers grow at its far end, so it is followed only this far.
@@ -55,11 +55,25 @@ pub fn lanes_param(ty: Type, sign: Sign) -> Param {
 
 /// A pointer into `space` in a symbol. `qualifiers` need not name the space.
 pub fn pointer_param(space: AddressSpace, qualifiers: Qualifiers, object: Param) -> Param {
-    let space = Some(AddressSpaces::SPIR.number(space)).filter(|&number| number != 0);
+    numbered_pointer(AddressSpaces::SPIR.number(space), qualifiers, object)
+}
+
+fn numbered_pointer(space: u32, qualifiers: Qualifiers, object: Param) -> Param {
+    let space = Some(space).filter(|&number| number != 0);
     match (Qualifiers { space, ..qualifiers }) {
         qualifiers if qualifiers == Qualifiers::default() => Param::Pointer(object.into()),
         qualifiers => Param::pointer(qualifiers, object),
     }
+}
+
+/// `param` with its pointers into the spaces that `map` gives for SPIR's.
+fn remapped(param: Param, map: SpaceMap) -> Param {
+    let Param::Pointer(object) = param else { return param };
+    let (qualifiers, object) = match *object {
+        Param::Qualified(qualifiers, object) => (qualifiers, *object),
+        object => (Qualifiers::default(), object),
+    };
+    numbered_pointer(map.number(qualifiers.space.unwrap_or(0)), qualifiers, remapped(object, map))
 }
 
 impl Handle {
@@ -131,6 +145,14 @@ impl Handle {
 }
 
 impl Reader<'_> {
+    /// The symbol of the builtin `name` that takes `params`.
+    pub fn mangled(&self, name: &str, mut params: Vec<Param>) -> String {
+        if self.form.spaces != SpaceMap::default() {
+            params = params.into_iter().map(|param| remapped(param, self.form.spaces)).collect();
+        }
+        mangle(name, &params)
+    }
+
     /// The type `id` in a symbol. Its pointers have `qualifiers`.
     pub fn param(&self, id: Id, sign: Sign, qualifiers: Qualifiers, handles: fn(&Handle) -> Param) -> Param {
         let (spaces, object) = self.indirections(id);

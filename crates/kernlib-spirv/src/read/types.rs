@@ -2,11 +2,13 @@
 
 use super::binary::{Id, Instruction};
 use super::error::{Error, Problem, Result, ensure};
-use super::{Reader, limits, refusal};
+use super::{Environment, Reader, limits, refusal};
 use kernlib_ir::{AddressSpace, Aggregate, Extent, Format, Layout, Scalar, Type};
 use spirv::{Decoration, Op, StorageClass};
 
 const FIRST_RELEASE_WITH_HANDLE_TYPES: u32 = 17;
+/// Before this release, those who link OpenCL C's builtins expect its own handles to be pointers.
+const FIRST_RELEASE_WITH_OPENCL_HANDLE_TYPES: u32 = 22;
 const MOST_LANES: u32 = 16;
 
 pub struct TypeInfo<'a> {
@@ -142,10 +144,10 @@ impl<'a> Reader<'a> {
             Op::TypePointer => {
                 let [class, pointee] = inst.words()?;
                 self.check_pointee(inst.result, pointee)?;
-                (Kind::Pointer(Some(pointee)), Type::pointer(address_space(class)?))
+                (Kind::Pointer(Some(pointee)), self.pointer_into(class)?)
             }
-            Op::TypeUntypedPointerKHR => (Kind::Pointer(None), Type::pointer(address_space(inst.word(0)?)?)),
-            Op::TypeForwardPointer => (Kind::Pointer(None), Type::pointer(address_space(inst.word(1)?)?)),
+            Op::TypeUntypedPointerKHR => (Kind::Pointer(None), self.pointer_into(inst.word(0)?)?),
+            Op::TypeForwardPointer => (Kind::Pointer(None), self.pointer_into(inst.word(1)?)?),
             _ => {
                 let handle = self.handle(inst)?;
                 let ir = self.handle_type(&handle);
@@ -153,6 +155,11 @@ impl<'a> Reader<'a> {
             }
         };
         Ok((kind, Some(ir)))
+    }
+
+    fn pointer_into(&self, storage_class: u32) -> Result<Type> {
+        let is_input = self.form.builtin_variables && storage_class == StorageClass::Input as u32;
+        Ok(Type::pointer(if is_input { self.form.spaces.input() } else { address_space(storage_class)? }))
     }
 
     fn structure(&mut self, id: Id, name: Option<String>, fields: &[Id]) -> Result<(Kind, Type)> {
@@ -212,7 +219,10 @@ impl<'a> Reader<'a> {
     }
 
     fn handle_type(&mut self, handle: &Handle) -> Type {
-        let has_handle_types = self.is_for_llvm() && self.options.release.major() >= FIRST_RELEASE_WITH_HANDLE_TYPES;
+        let is_opencls =
+            self.options.environment != Environment::SpirvIr && handle.opcode != Op::TypeCooperativeMatrixKHR;
+        let since = if is_opencls { FIRST_RELEASE_WITH_OPENCL_HANDLE_TYPES } else { FIRST_RELEASE_WITH_HANDLE_TYPES };
+        let has_handle_types = self.is_for_llvm() && self.options.release.major() >= since;
         if !has_handle_types || handle.opcode == Op::TypePipeStorage {
             return Type::pointer(handle.space());
         }

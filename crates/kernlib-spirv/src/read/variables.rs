@@ -2,7 +2,7 @@
 
 use super::Reader;
 use super::binary::{Id, Instruction};
-use super::builtins::BuiltInPointer;
+use super::builtins::{BuiltInPointer, spirv_name};
 use super::constants::ModuleValue;
 use super::error::{Problem, Result, ensure};
 use super::types::space_of;
@@ -28,7 +28,12 @@ impl<'a> Reader<'a> {
         let (contents, initial) = self.contents(&inst)?;
         let value = if let Some(number) = self.decorations.number(id, Decoration::BuiltIn) {
             let builtin = BuiltIn::from_u32(number).ok_or(Problem::Unknown("built-in variable", number))?;
-            ModuleValue::BuiltIn(BuiltInPointer { builtin, contents, type_id, index: None })
+            if self.form.builtin_variables {
+                let global = self.builtin_variable(id, builtin, self.ty(contents)?, space)?;
+                ModuleValue::Constant(self.typed(type_id, Constant::Global(global), 0)?)
+            } else {
+                ModuleValue::BuiltIn(BuiltInPointer { builtin, contents, type_id, index: None })
+            }
         } else {
             let global = self.global(id, self.ty(contents)?, space, initial)?;
             let global = self.module.globals.push(global);
@@ -40,6 +45,21 @@ impl<'a> Reader<'a> {
         };
         self.values.insert(id, value);
         Ok(())
+    }
+
+    /// A module that was linked from several may declare one twice.
+    fn builtin_variable(&mut self, id: Id, builtin: BuiltIn, ty: Type, space: AddressSpace) -> Result<GlobalId> {
+        if let Some(&known) = self.builtin_variables.get(&(builtin, space)) {
+            return Ok(known);
+        }
+        let global = self.module.globals.push(Global {
+            linkage: Linkage::External,
+            read_only: self.decorations.has(id, Decoration::Constant),
+            align: self.decorated_alignment(id)?,
+            ..Global::new(self.functions.reserve(spirv_name(builtin))?, ty, space)
+        });
+        self.builtin_variables.insert((builtin, space), global);
+        Ok(global)
     }
 
     fn global(&mut self, id: Id, ty: Type, space: AddressSpace, initial: Option<Id>) -> Result<Global> {

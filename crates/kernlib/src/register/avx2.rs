@@ -36,6 +36,14 @@ fn demand(x: __m256i) {
     unsafe { core::arch::asm!("/* {} */", in(ymm_reg) x, options(nomem, nostack, preserves_flags)) }
 }
 
+#[target_feature(enable = "avx")]
+#[inline]
+fn hidden(mut x: __m256i) -> __m256i {
+    // SAFETY: there is no instruction.
+    unsafe { core::arch::asm!("/* {} */", inout(ymm_reg) x, options(nomem, nostack, preserves_flags)) };
+    x
+}
+
 impl Bitwise for Ymm32 {
     instructions! {
         and(x, y) = _mm256_and_ps(x, y);
@@ -52,6 +60,7 @@ impl Register for Ymm32 {
 
     instructions! {
         demand(x) -> () = demand(x);
+        hidden(x) = hidden(x);
         splat(; _isa: Avx2, bits: u64) = _mm256_set1_epi32(bits as i32);
         mask_to_bits(mask) -> u64 = _mm256_movemask_ps(mask) as u64;
         select(mask, x, y) = _mm256_blendv_ps(y, x, mask);
@@ -61,6 +70,8 @@ impl Register for Ymm32 {
         fne(x, y) = _mm256_cmp_ps::<_CMP_NEQ_UQ>(x, y);
         flt(x, y) = _mm256_cmp_ps::<_CMP_LT_OQ>(x, y);
         fle(x, y) = _mm256_cmp_ps::<_CMP_LE_OQ>(x, y);
+        quiet_flt(x, y) = _mm256_cmp_ps::<_CMP_LT_OQ>(x, y);
+        quiet_fle(x, y) = _mm256_cmp_ps::<_CMP_LE_OQ>(x, y);
 
         add(x, y) = _mm256_add_epi32(x, y);
         sub(x, y) = _mm256_sub_epi32(x, y);
@@ -142,6 +153,7 @@ impl Register for Ymm64 {
 
     instructions! {
         demand(x) -> () = demand(x);
+        hidden(x) = hidden(x);
         splat(; _isa: Avx2, bits: u64) = _mm256_set1_epi64x(bits as i64);
         mask_to_bits(mask) -> u64 = _mm256_movemask_pd(mask) as u64;
         select(mask, x, y) = _mm256_blendv_pd(y, x, mask);
@@ -151,6 +163,8 @@ impl Register for Ymm64 {
         fne(x, y) = _mm256_cmp_pd::<_CMP_NEQ_UQ>(x, y);
         flt(x, y) = _mm256_cmp_pd::<_CMP_LT_OQ>(x, y);
         fle(x, y) = _mm256_cmp_pd::<_CMP_LE_OQ>(x, y);
+        quiet_flt(x, y) = _mm256_cmp_pd::<_CMP_LT_OQ>(x, y);
+        quiet_fle(x, y) = _mm256_cmp_pd::<_CMP_LE_OQ>(x, y);
 
         add(x, y) = _mm256_add_epi64(x, y);
         sub(x, y) = _mm256_sub_epi64(x, y);

@@ -27,6 +27,14 @@ fn demand(x: __m512i) {
     unsafe { core::arch::asm!("/* {} */", in(zmm_reg) x, options(nomem, nostack, preserves_flags)) }
 }
 
+#[target_feature(enable = "avx512f")]
+#[inline]
+fn hidden(mut x: __m512i) -> __m512i {
+    // SAFETY: there is no instruction.
+    unsafe { core::arch::asm!("/* {} */", inout(zmm_reg) x, options(nomem, nostack, preserves_flags)) };
+    x
+}
+
 impl Bitwise for Zmm32 {
     instructions! {
         and(x, y) = _mm512_and_epi32(x, y);
@@ -43,6 +51,7 @@ impl Register for Zmm32 {
 
     instructions! {
         demand(x) -> () = demand(x);
+        hidden(x) = hidden(x);
         splat(; _isa: Avx512, bits: u64) = _mm512_set1_epi32(bits as i32);
         mask_to_bits(; mask: u16) -> u64 = u64::from(mask);
         mask_from_bits(; _isa: Avx512, bits: u64) -> u16 = bits as u16;
@@ -54,6 +63,8 @@ impl Register for Zmm32 {
         fne(x, y) -> u16 = _mm512_cmp_ps_mask::<_CMP_NEQ_UQ>(x, y);
         flt(x, y) -> u16 = _mm512_cmp_ps_mask::<_CMP_LT_OQ>(x, y);
         fle(x, y) -> u16 = _mm512_cmp_ps_mask::<_CMP_LE_OQ>(x, y);
+        quiet_flt(x, y) -> u16 = _mm512_cmp_ps_mask::<_CMP_LT_OQ>(x, y);
+        quiet_fle(x, y) -> u16 = _mm512_cmp_ps_mask::<_CMP_LE_OQ>(x, y);
 
         add(x, y) = _mm512_add_epi32(x, y);
         sub(x, y) = _mm512_sub_epi32(x, y);
@@ -81,6 +92,8 @@ impl Register for Zmm32 {
         sqrt(x) = _mm512_sqrt_ps(x);
         lesser(x, y) = _mm512_min_ps(x, y);
         greater(x, y) = _mm512_max_ps(x, y);
+        quiet_lesser(x, y) = _mm512_min_round_ps::<_MM_FROUND_NO_EXC>(x, y);
+        quiet_greater(x, y) = _mm512_max_round_ps::<_MM_FROUND_NO_EXC>(x, y);
         limit_magnitude(x, limit) = _mm512_range_ps::<LESSER_MAGNITUDE_WITH_FIRST_SIGN>(x, limit);
         floor(x) = _mm512_roundscale_ps::<DOWN>(x);
         ceil(x) = _mm512_roundscale_ps::<UP>(x);
@@ -139,6 +152,7 @@ impl Register for Zmm64 {
 
     instructions! {
         demand(x) -> () = demand(x);
+        hidden(x) = hidden(x);
         splat(; _isa: Avx512, bits: u64) = _mm512_set1_epi64(bits as i64);
         mask_to_bits(; mask: u8) -> u64 = u64::from(mask);
         mask_from_bits(; _isa: Avx512, bits: u64) -> u8 = bits as u8;
@@ -150,6 +164,8 @@ impl Register for Zmm64 {
         fne(x, y) -> u8 = _mm512_cmp_pd_mask::<_CMP_NEQ_UQ>(x, y);
         flt(x, y) -> u8 = _mm512_cmp_pd_mask::<_CMP_LT_OQ>(x, y);
         fle(x, y) -> u8 = _mm512_cmp_pd_mask::<_CMP_LE_OQ>(x, y);
+        quiet_flt(x, y) -> u8 = _mm512_cmp_pd_mask::<_CMP_LT_OQ>(x, y);
+        quiet_fle(x, y) -> u8 = _mm512_cmp_pd_mask::<_CMP_LE_OQ>(x, y);
 
         add(x, y) = _mm512_add_epi64(x, y);
         sub(x, y) = _mm512_sub_epi64(x, y);
@@ -172,6 +188,8 @@ impl Register for Zmm64 {
         sqrt(x) = _mm512_sqrt_pd(x);
         lesser(x, y) = _mm512_min_pd(x, y);
         greater(x, y) = _mm512_max_pd(x, y);
+        quiet_lesser(x, y) = _mm512_min_round_pd::<_MM_FROUND_NO_EXC>(x, y);
+        quiet_greater(x, y) = _mm512_max_round_pd::<_MM_FROUND_NO_EXC>(x, y);
         limit_magnitude(x, limit) = _mm512_range_pd::<LESSER_MAGNITUDE_WITH_FIRST_SIGN>(x, limit);
         floor(x) = _mm512_roundscale_pd::<DOWN>(x);
         ceil(x) = _mm512_roundscale_pd::<UP>(x);

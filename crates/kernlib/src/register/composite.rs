@@ -34,6 +34,12 @@ pub fn smul_high<R: Register>(x: R, y: R) -> R {
     R::sub(R::umul_high(x, y), excess)
 }
 
+/// x, or `number` in place of a NaN.
+#[inline(always)]
+pub fn unless_nan<R: Register>(x: R, number: f64) -> R {
+    R::hidden(R::select(R::feq(x, x), x, x.float(number)))
+}
+
 /// Copies the bit `sign` of `x`, its highest, to all bits above.
 #[inline(always)]
 pub fn extend_sign<R: Register>(x: R, sign: R) -> R {

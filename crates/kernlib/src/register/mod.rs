@@ -16,13 +16,15 @@ macro_rules! or_self {
     };
 }
 
-/// Declares a trait, and implements it for a [`Pair`] by applying each of its operations to both halves.
+/// Declares a trait, and implements it for a [`Pair`] by applying each of its operations to both halves, and for a
+/// [`Lower`] half by applying it to the whole.
 ///
 /// A row is `name(registers; scalars) -> Result = default;`, where a type left out is `Self`.
 macro_rules! operations {
     (
         $(#[$doc:meta])* trait $name:ident: $parent:ident { $($items:tt)* }
         impl for Pair { $($pair_items:tt)* }
+        impl [$($generics:tt)+] for Lower { $($lower_items:tt)* }
         $(
             $(#[$meta:meta])*
             $op:ident($($arg:ident $(: $ty:ty)?),+ $(; $scalar:ident: $scalar_ty:ty)?) $(-> $result:ty)?
@@ -43,6 +45,16 @@ macro_rules! operations {
                 #[inline(always)]
                 fn $op($($arg: or_self!($($ty)?)),+ $(, $scalar: $scalar_ty)?) -> or_self!($($result)?) {
                     Pair(R::$op($($arg.0),+ $(, $scalar)?), R::$op($($arg.1),+ $(, $scalar)?))
+                }
+            )+
+        }
+
+        impl<$($generics)+> $name for Lower<R> {
+            $($lower_items)*
+            $(
+                #[inline(always)]
+                fn $op($($arg: or_self!($($ty)?)),+ $(, $scalar: $scalar_ty)?) -> or_self!($($result)?) {
+                    Half::of(R::$op($(Half::whole($arg)),+ $(, $scalar)?))
                 }
             )+
         }
@@ -80,6 +92,7 @@ pub mod avx2;
 pub mod avx512;
 pub mod composite;
 pub mod dot;
+mod lower;
 pub mod moves;
 #[cfg(target_arch = "aarch64")]
 pub mod neon;
@@ -91,6 +104,8 @@ use crate::Isa;
 use crate::element::Lane;
 use crate::isa::Backend;
 use dot::Dot;
+use lower::Half;
+pub use lower::Lower;
 pub use moves::Moves;
 
 /// Two registers or masks that act as one: the lanes of the first, then those of the second.
@@ -102,6 +117,7 @@ operations! {
     /// Bits: a register or a mask.
     trait Bitwise: Copy {}
     impl for Pair {}
+    impl [R: Bitwise] for Lower {}
 
     and(x, y);
     or(x, y);
@@ -272,6 +288,45 @@ operations! {
         }
     }
 
+    impl [R: Register] for Lower {
+        type Isa = R::Isa;
+        type Lane = R::Lane;
+        type Mask = Lower<R::Mask>;
+
+        const LANES: usize = R::LANES / 2;
+
+        #[inline(always)]
+        fn splat(isa: R::Isa, bits: u64) -> Self {
+            Lower(R::splat(isa, bits))
+        }
+
+        #[inline(always)]
+        fn from_memory<const BITS: u64>(isa: R::Isa) -> Self {
+            Lower(R::from_memory::<BITS>(isa))
+        }
+
+        #[inline(always)]
+        fn mask_to_bits(mask: Self::Mask) -> u64 {
+            R::mask_to_bits(mask.0) >> Self::LANES
+        }
+
+        #[inline(always)]
+        fn any(mask: Self::Mask) -> bool {
+            R::any(mask.0)
+        }
+
+        #[inline(always)]
+        fn lookup<const LEN: usize>(index: Self, table: &[R::Lane; LEN]) -> Self {
+            Lower(R::lookup(index.0, table))
+        }
+
+        #[inline(always)]
+        fn from_fn(isa: R::Isa, mut lane: impl FnMut(usize) -> R::Lane) -> Self {
+            let half = R::from_fn(isa, |index| if index < Self::LANES { lane(index) } else { Lane::truncated(0) });
+            Lower(R::from_fn(isa, |index| half.lanes()[index % Self::LANES]))
+        }
+    }
+
     select(mask: Self::Mask, x, y);
     eq(x, y) -> Self::Mask;
     slt(x, y) -> Self::Mask;
@@ -281,6 +336,11 @@ operations! {
     fne(x, y) -> Self::Mask = Bitwise::not(Self::feq(x, y));
     flt(x, y) -> Self::Mask;
     fle(x, y) -> Self::Mask;
+    /// As `flt` and `fle`, but sure to raise no exception beside a quiet NaN.
+    quiet_flt(x, y) -> Self::Mask = Self::flt(composite::unless_nan(x, f64::INFINITY), composite::unless_nan(y, -f64::INFINITY));
+    quiet_fle(x, y) -> Self::Mask = Bitwise::or(Self::quiet_flt(x, y), Self::feq(x, y));
+    /// x, of which the optimiser then knows nothing.
+    hidden(x) = core::hint::black_box(x);
 
     add(x, y);
     sub(x, y);
@@ -326,13 +386,16 @@ operations! {
     lesser(x, y) = Self::select(Self::flt(x, y), x, y);
     /// x if x > y, and otherwise y.
     greater(x, y) = Self::select(Self::flt(y, x), x, y);
+    /// As `lesser` and `greater`, but sure to raise no exception beside a quiet NaN.
+    quiet_lesser(x, y) = Self::select(Self::quiet_flt(x, y), x, y);
+    quiet_greater(x, y) = Self::select(Self::quiet_flt(y, x), x, y);
     /// `fmin` for a `number` that is no NaN.
     fmin_number(x, number) = Self::lesser(x, number);
     fmax_number(x, number) = Self::greater(x, number);
     fmin(x, y) = Self::select(Self::feq(y, y), Self::lesser(x, y), x);
     fmax(x, y) = Self::select(Self::feq(y, y), Self::greater(x, y), x);
     /// The nearest value from `-limit` to `limit`. A quiet NaN gives either.
-    limit_magnitude(x, limit) = Self::fmin_number(Self::fmax_number(x, Self::fneg(limit)), limit);
+    limit_magnitude(x, limit) = Self::quiet_lesser(Self::quiet_greater(x, Self::fneg(limit)), limit);
     floor(x);
     ceil(x);
     trunc(x);
@@ -365,6 +428,10 @@ operations! {
 
     impl for Pair {
         type Wide = Pair<R::Wide>;
+    }
+
+    impl [R: Narrow<Wide = Pair<W>>, W: Moves<Isa = R::Isa, Lane = u64>] for Lower {
+        type Wide = W;
     }
 
     zero_extend(x) -> Self::Wide;

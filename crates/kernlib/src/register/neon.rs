@@ -14,6 +14,13 @@ pub struct Quad32(pub(super) uint32x4_t);
 #[repr(transparent)]
 pub struct Quad64(pub(super) uint64x2_t);
 
+#[inline(always)]
+fn hidden(mut x: uint32x4_t) -> uint32x4_t {
+    // SAFETY: there is no instruction.
+    unsafe { core::arch::asm!("/* {0:v} */", inout(vreg) x, options(nomem, nostack, preserves_flags)) };
+    x
+}
+
 impl Bitwise for Quad32 {
     instructions! {
         and(x, y) = vandq_u32(x, y);
@@ -29,6 +36,7 @@ impl Register for Quad32 {
     type Mask = Self;
 
     instructions! {
+        hidden(x) = hidden(x);
         splat(; _isa: Neon, bits: u64) = vdupq_n_u32(bits as u32);
         mask_to_bits(mask) -> u64 = u64::from(vaddvq_u32(vandq_u32(mask, vld1q_u32([1, 2, 4, 8].as_ptr()))));
         any(mask) -> bool = vmaxvq_u32(mask) != 0;
@@ -96,6 +104,7 @@ impl Register for Quad64 {
     type Mask = Self;
 
     instructions! {
+        hidden(x) = hidden(x);
         splat(; _isa: Neon, bits: u64) = vdupq_n_u64(bits);
         mask_to_bits(mask) -> u64 = vaddvq_u64(vandq_u64(mask, vld1q_u64([1, 2].as_ptr())));
         any(mask) -> bool = Quad32::any(mask);

@@ -17,6 +17,13 @@ pub struct Xmm64(pub(super) __m128i);
 const TOWARD_ZERO: i32 = _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC;
 const NEAREST: i32 = _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC;
 
+#[inline(always)]
+fn hidden(mut x: __m128i) -> __m128i {
+    // SAFETY: there is no instruction.
+    unsafe { core::arch::asm!("/* {} */", inout(xmm_reg) x, options(nomem, nostack, preserves_flags)) };
+    x
+}
+
 impl Bitwise for Xmm32 {
     instructions! {
         and(x, y) = _mm_and_ps(x, y);
@@ -32,6 +39,7 @@ impl Register for Xmm32 {
     type Mask = Self;
 
     instructions! {
+        hidden(x) = hidden(x);
         splat(; _isa: Sse42, bits: u64) = _mm_set1_epi32(bits as i32);
         mask_to_bits(mask) -> u64 = _mm_movemask_ps(mask) as u64;
         select(mask, x, y) = _mm_blendv_ps(y, x, mask);
@@ -86,6 +94,7 @@ impl Register for Xmm64 {
     type Mask = Self;
 
     instructions! {
+        hidden(x) = hidden(x);
         splat(; _isa: Sse42, bits: u64) = _mm_set1_epi64x(bits as i64);
         mask_to_bits(mask) -> u64 = _mm_movemask_pd(mask) as u64;
         select(mask, x, y) = _mm_blendv_pd(y, x, mask);

@@ -1,29 +1,79 @@
-//! Finds each library's form of a function, and calls it over arrays.
+//! What is raced, and each library's form of it.
 
 use super::Isa;
-use super::measure::Float;
-use crate::set::{Function, uniform};
+use super::call::{Address, Code, Pair, Work};
+use super::column::Column;
+use crate::set::{Function, Spread};
 use anyhow::{Context, Result};
-use kernlib_builtins::Accuracy;
+use kernlib_builtins::{Accuracy, Limit};
+use kernlib_ir::{Format, Primitive};
 use libloading::Library;
-use std::arch::x86_64::{__m256, __m512};
-use std::ffi::c_void;
-use std::mem::transmute;
-use std::ops::Range;
 use std::path::Path;
 
 /// The Rust crates, as `rust-peers` names them.
 const CRATES: [&str; 5] = ["wide", "sleef_u10", "sleef_u35", "thermite_performance", "thermite_precision"];
 
-/// All libraries, for one instruction set.
-pub struct Libraries {
-    pub isa: &'static Isa,
-    ours: Library,
-    pub svml: Library,
-    sleef: Library,
-    libmvec: Library,
-    crates: Option<Library>,
-    _for_svml: Library,
+/// A function of the catalogue at one type.
+pub struct Subject {
+    pub function: Function,
+    pub format: Format,
+    generated: kernlib_rustgen::Function,
+}
+
+impl Subject {
+    /// Every function that the CPU's libraries have, but for `nan`, which has no float to vary.
+    pub fn all() -> Result<Vec<Self>> {
+        let mut all = Vec::new();
+        for generated in kernlib_rustgen::functions()? {
+            for format in kernlib_rustgen::Function::FORMATS {
+                if generated.definition(format).params[0].format().is_some() {
+                    let name = generated.name();
+                    let function = Function::named(name).with_context(|| format!("{name} has no range"))?;
+                    all.push(Self { function, format, generated: generated.clone() });
+                }
+            }
+        }
+        Ok(all)
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.function.name
+    }
+
+    pub fn float(&self) -> &'static str {
+        if self.format == Format::Double { "f64" } else { "f32" }
+    }
+
+    /// Whether it has code of its own at `level`.
+    pub fn has(&self, level: Accuracy) -> bool {
+        self.generated.level_at(self.format, level) == level
+    }
+
+    pub fn inputs(&self, spread: Spread, count: usize) -> Vec<Column> {
+        let arguments = self.function.arguments(spread, self.format, count);
+        self.params().iter().zip(&arguments).map(|(&ty, numbers)| Column::new(ty, numbers)).collect()
+    }
+
+    pub fn outputs(&self, count: usize) -> Vec<Column> {
+        self.generated.definition(self.format).results.iter().map(|&ty| Column::zeros(ty, count)).collect()
+    }
+
+    pub fn work<'a>(&self, inputs: &'a [Column], outputs: &'a mut [Column], len: usize) -> Work<'a> {
+        Work { inputs, outputs, len, is_sincos: self.name() == "sincos" }
+    }
+
+    fn params(&self) -> &[Primitive] {
+        &self.generated.definition(self.format).params
+    }
+
+    /// Its name among the peers, which have a fused `mad` only.
+    fn usual_name(&self) -> &'static str {
+        if self.name() == "mad" { "fma" } else { self.name() }
+    }
+
+    fn suffix(&self) -> &'static str {
+        if self.format == Format::Double { "" } else { "f" }
+    }
 }
 
 /// One library's form of a function.
@@ -32,10 +82,7 @@ pub struct Contestant {
     pub name: String,
     /// The bound that its makers state, if they do.
     pub stated_ulp: Option<f64>,
-    address: *const c_void,
-    /// The width of the register that it takes, unless it takes arrays.
-    register_bits: Option<usize>,
-    binary: bool,
+    pub code: Code,
 }
 
 pub fn open(path: &Path) -> Result<Library> {
@@ -43,9 +90,21 @@ pub fn open(path: &Path) -> Result<Library> {
     unsafe { Library::new(path) }.with_context(|| format!("cannot load {}", path.display()))
 }
 
-pub fn address(library: &Library, symbol: &str) -> Option<*const c_void> {
+pub fn address(library: &Library, symbol: &str) -> Option<Address> {
     // SAFETY: only the address is taken.
     unsafe { library.get(symbol) }.ok().map(|symbol| *symbol)
+}
+
+/// All libraries, for one instruction set.
+pub struct Libraries {
+    pub isa: &'static Isa,
+    ours: Library,
+    pub svml: Library,
+    sleef: Library,
+    libmvec: Library,
+    libm: Library,
+    crates: Option<Library>,
+    _for_svml: Library,
 }
 
 impl Libraries {
@@ -58,163 +117,101 @@ impl Libraries {
             svml: open(&folder.join("libsvml.so"))?,
             sleef: open(&folder.join("libsleef.so"))?,
             libmvec: open(Path::new("libmvec.so.1"))?,
+            libm: open(Path::new("libm.so.6"))?,
             ours: open(&folder.join(format!("kernlib-{}.so", isa.ours)))?,
             crates: with_crates.then(|| open(&folder.join(format!("crates-{}.so", isa.ours)))).transpose()?,
         })
     }
 
-    /// Our function on slices.
-    pub fn on_slices<T>(&self, function: &Function, level: Accuracy) -> Result<Contestant> {
-        let names = Names::new::<T>(function, self.isa);
+    /// Our array function.
+    pub fn on_arrays(&self, subject: &Subject, level: Accuracy) -> Result<Code> {
         let infix = if level == Accuracy::Precise { String::new() } else { format!("_{}", level.name()) };
-        let symbol = format!("kernlib_{}{infix}_{}", function.name, names.float);
-        names.find(&self.ours, "kernlib", &symbol, None, false).with_context(|| format!("our library lacks {symbol}"))
+        let symbol = format!("kernlib_{}{infix}_{}", subject.name(), subject.float());
+        address(&self.ours, &symbol).map(Code::Arrays).with_context(|| format!("our library lacks {symbol}"))
     }
 
-    /// Our function through the vector ABI.
-    pub fn on_registers<T>(&self, function: &Function, level: Accuracy) -> Result<Contestant> {
-        let names = Names::new::<T>(function, self.isa);
-        let symbols =
-            if level == Accuracy::Fast { vec![names.libmvec(), names.svml("")] } else { vec![names.svml("_ha")] };
-        let found = symbols.iter().find_map(|symbol| names.find(&self.ours, "kernlib", symbol, None, true));
-        found.with_context(|| format!("our library lacks {symbols:?}"))
+    /// Our function under libmvec's name, if it has one.
+    pub fn as_libmvec(&self, subject: &Subject) -> Option<Code> {
+        self.on_registers(&self.ours, &self.libmvec_name(subject), Pair::ThroughPointers)
     }
 
-    /// Every peer that has the function. The first is SVML's most accurate form.
-    pub fn peers<T>(&self, function: &Function) -> Vec<Contestant> {
-        let names = Names::new::<T>(function, self.isa);
-        let is_exact = function.name == "fmod";
-        // Calling the symbol of the instruction set leaves out SVML's dispatch, which asks who made the processor.
-        let svml = |form: &str| format!("{}_{}", names.svml(form), self.isa.svml);
+    /// Our function under SVML's name, if it has one.
+    pub fn as_svml(&self, subject: &Subject, level: Accuracy) -> Option<Code> {
+        let form = if level == Accuracy::Fast { "" } else { "_ha" };
+        self.on_registers(&self.ours, &self.svml_name(subject, form), Pair::InRegisters)
+    }
+
+    /// Every peer that has the function on vectors. SVML's most accurate form comes first.
+    pub fn peers(&self, subject: &Subject) -> Vec<Contestant> {
+        let is_exact = subject.generated.builtin.limit == Limit::Exact;
         let sleef = |form: &str| {
-            let kind = if names.suffix.is_empty() { "d" } else { "f" };
-            format!("Sleef_{}{kind}{}_{form}{}", function.name, names.lanes, self.isa.sleef)
+            let kind = if subject.format == Format::Double { "d" } else { "f" };
+            format!("Sleef_{}{kind}{}_{form}{}", subject.usual_name(), self.lanes(subject), self.isa.sleef)
         };
+        let svml_ulp = if is_exact { 0.0 } else { 4.0 };
         let mut on_registers = vec![
-            (&self.svml, "SVML ha".to_owned(), svml("_ha"), 1.0),
-            (&self.svml, "SVML".to_owned(), svml(""), if is_exact { 0.0 } else { 4.0 }),
-            (&self.libmvec, "libmvec".to_owned(), names.libmvec(), 4.0),
+            (&self.svml, "SVML ha".to_owned(), self.svml_name(subject, "_ha"), 1.0, Pair::InRegisters),
+            (&self.svml, "SVML".to_owned(), self.svml_name(subject, ""), svml_ulp, Pair::InRegisters),
+            (&self.libmvec, LIBMVEC.to_owned(), self.libmvec_name(subject), 4.0, Pair::ThroughPointers),
         ];
         for (form, ulp) in [("", 0.0), ("u05", 0.5), ("u10", 1.0), ("u15", 1.5), ("u35", 3.5)] {
-            on_registers.push((&self.sleef, format!("SLEEF {form}").trim().to_owned(), sleef(form), ulp));
+            on_registers.push((
+                &self.sleef,
+                format!("SLEEF {form}").trim().to_owned(),
+                sleef(form),
+                ulp,
+                Pair::InMemory,
+            ));
         }
-        let on_registers = on_registers
-            .iter()
-            .filter_map(|(library, name, symbol, ulp)| names.find(library, name, symbol, Some(*ulp), true));
-        let on_arrays = CRATES.iter().filter_map(|name| {
-            names.find(self.crates.as_ref()?, name, &format!("{name}_{}_{}", function.name, names.float), None, false)
+        let on_registers = on_registers.into_iter().filter_map(|(library, name, symbol, ulp, pair)| {
+            Some(Contestant { name, stated_ulp: Some(ulp), code: self.on_registers(library, &symbol, pair)? })
+        });
+        let on_arrays = CRATES.iter().filter_map(|&name| {
+            let address = address(self.crates.as_ref()?, &format!("{name}_{}_{}", subject.name(), subject.float()))?;
+            Some(Contestant { name: name.to_owned(), stated_ulp: None, code: Code::Arrays(address) })
         });
         on_registers.chain(on_arrays).collect()
     }
-}
 
-/// The parts of a function's symbols.
-struct Names<'a> {
-    function: &'a Function,
-    isa: &'a Isa,
-    float: &'static str,
-    suffix: &'static str,
-    lanes: usize,
-}
-
-impl<'a> Names<'a> {
-    fn new<T>(function: &'a Function, isa: &'a Isa) -> Self {
-        let suffix = if size_of::<T>() == size_of::<f32>() { "f" } else { "" };
-        Self { function, isa, float: std::any::type_name::<T>(), suffix, lanes: isa.bits / 8 / size_of::<T>() }
+    /// glibc's scalar function.
+    pub fn scalar(&self, subject: &Subject) -> Option<Address> {
+        let (name, suffix) = (subject.usual_name(), subject.suffix());
+        let symbol = name.strip_suffix("_r").map_or(format!("{name}{suffix}"), |name| format!("{name}{suffix}_r"));
+        address(&self.libm, &symbol)
     }
 
-    fn svml(&self, form: &str) -> String {
-        format!("__svml_{}{}{}{form}", self.function.name, self.suffix, self.lanes)
+    fn on_registers(&self, library: &Library, symbol: &str, pair: Pair) -> Option<Code> {
+        Some(Code::Registers { address: address(library, symbol)?, bits: self.isa.bits, pair, scalar: None })
     }
 
-    fn libmvec(&self) -> String {
-        let vectors = "v".repeat(self.function.ranges.len());
-        format!("_ZGV{}N{}{vectors}_{}{}", self.isa.letter, self.lanes, self.function.name, self.suffix)
+    fn lanes(&self, subject: &Subject) -> usize {
+        self.isa.bits / subject.format.bits() as usize
     }
 
-    fn find(
-        &self,
-        library: &Library,
-        name: &str,
-        symbol: &str,
-        stated_ulp: Option<f64>,
-        on_registers: bool,
-    ) -> Option<Contestant> {
-        Some(Contestant {
-            name: name.to_owned(),
-            stated_ulp,
-            address: address(library, symbol)?,
-            register_bits: on_registers.then_some(self.isa.bits),
-            binary: self.function.ranges.len() == 2,
-        })
+    /// Calling the symbol of the instruction set leaves out SVML's dispatch, which asks who made the processor.
+    fn svml_name(&self, subject: &Subject, form: &str) -> String {
+        let name = if subject.name() == "rsqrt" { "invsqrt" } else { subject.usual_name() };
+        format!("__svml_{name}{}{}{form}_{}", subject.suffix(), self.lanes(subject), self.isa.svml)
+    }
+
+    fn libmvec_name(&self, subject: &Subject) -> String {
+        let vectors = "v".repeat(if subject.name() == "sincos" { 3 } else { subject.params().len() });
+        format!("_ZGV{}N{}{vectors}_{}{}", self.isa.letter, self.lanes(subject), subject.name(), subject.suffix())
     }
 }
 
-macro_rules! loop_of_calls {
-    ($name:ident: $register:ty, $feature:literal) => {
-        /// The loop that a compiler makes of a call to a vector function.
-        #[target_feature(enable = $feature)]
-        #[allow(improper_ctypes_definitions, reason = "the System V ABI defines how vector registers are passed")]
-        unsafe fn $name(
-            contestant: &Contestant,
-            bytes: usize,
-            x: *const $register,
-            y: *const $register,
-            out: *mut $register,
-        ) {
-            type Unary = unsafe extern "C" fn($register) -> $register;
-            type Binary = unsafe extern "C" fn($register, $register) -> $register;
-            let registers = 0..bytes / size_of::<$register>();
-            // SAFETY: the caller vouches for the function and the arrays.
-            unsafe {
-                if contestant.binary {
-                    let function = transmute::<*const c_void, Binary>(contestant.address);
-                    registers.for_each(|index| *out.add(index) = function(*x.add(index), *y.add(index)));
-                } else {
-                    let function = transmute::<*const c_void, Unary>(contestant.address);
-                    registers.for_each(|index| *out.add(index) = function(*x.add(index)));
-                }
-            }
-        }
-    };
-}
+/// The name of that peer.
+pub const LIBMVEC: &str = "libmvec";
 
-loop_of_calls!(call_on_zmm: __m512, "avx512f");
-loop_of_calls!(call_on_ymm: __m256, "avx2");
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-/// An array that is aligned to a page, so that every contestant meets the same cache conflicts.
-#[derive(Clone, Copy)]
-#[repr(C, align(4096))]
-pub struct Array<T>(pub [T; ARRAY_LEN]);
-
-impl<T: Float> Array<T> {
-    /// Numbers spread at random over `range`.
-    pub fn uniform(range: Range<f64>, seed: u64) -> Self {
-        let mut numbers = uniform(range, ARRAY_LEN, seed).map(T::nearest);
-        Self(std::array::from_fn(|_| numbers.next().unwrap_or_default()))
-    }
-}
-
-/// Three arrays of doubles this long fit the first-level cache.
-pub const ARRAY_LEN: usize = 1024;
-
-impl Contestant {
-    /// Computes the function. One of a single argument ignores `y`.
-    ///
-    /// # Safety
-    /// `T` must be the type that it was found for, and its libraries must be open.
-    pub unsafe fn run<T>(&self, [x, y]: &[Array<T>; 2], out: &mut Array<T>) {
-        type Unary<T> = unsafe extern "C" fn(usize, *const T, *mut T);
-        type Binary<T> = unsafe extern "C" fn(usize, *const T, *const T, *mut T);
-        let (bytes, x, y, out) = (size_of_val(&out.0), x.0.as_ptr(), y.0.as_ptr(), out.0.as_mut_ptr());
-        // SAFETY: a symbol's name gives its signature, and only instruction sets that the processor has are raced.
-        unsafe {
-            match self.register_bits {
-                Some(512) => call_on_zmm(self, bytes, x.cast(), y.cast(), out.cast()),
-                Some(_) => call_on_ymm(self, bytes, x.cast(), y.cast(), out.cast()),
-                None if self.binary => transmute::<*const c_void, Binary<T>>(self.address)(ARRAY_LEN, x, y, out),
-                None => transmute::<*const c_void, Unary<T>>(self.address)(ARRAY_LEN, x, out),
-            }
-        }
+    #[test]
+    fn every_function_of_floats_in_the_cpu_libraries_is_raced() {
+        let raced = Subject::all().unwrap();
+        let names = kernlib_rustgen::functions().unwrap().into_iter().map(|function| function.name());
+        let left_out = names.filter(|&name| raced.iter().filter(|subject| subject.name() == name).count() != 2);
+        assert!(left_out.into_iter().all(|name| name == "nan"));
     }
 }

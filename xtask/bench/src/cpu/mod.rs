@@ -3,16 +3,20 @@
 //! Preparing takes Cargo, and leaves a folder of shared libraries, ours among them. Measuring takes only that folder.
 
 mod black_scholes;
+mod call;
+mod column;
 mod contestants;
 mod exact;
 mod measure;
 mod prepare;
 mod quad;
+mod race;
 pub mod spmd;
 
-use crate::report::{Report, Table};
-use crate::set::{FUNCTIONS, Function};
+use crate::report::{Report, Table, processor};
 use anyhow::{Result, ensure};
+use contestants::{Libraries, Subject};
+use race::{Part, Race};
 use std::path::{Path, PathBuf};
 
 /// The vector math against the best peer of the same bound.
@@ -26,11 +30,14 @@ pub struct Args {
     /// The folder for the libraries and for results.json.
     #[arg(long, default_value = "target/bench-cpu")]
     folder: PathBuf,
+    /// Race only these parts. [default: all]
+    #[arg(long, value_delimiter = ',')]
+    parts: Vec<Part>,
     /// How many times each contestant is timed in a pass. Its best time counts.
-    #[arg(long, default_value_t = 200)]
+    #[arg(long, default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..))]
     rounds: u32,
     /// How many times the whole race is run, so that no busy spell of the host meets all rounds of a function.
-    #[arg(long, default_value_t = 3)]
+    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
     passes: u32,
     /// Leave out the Rust crates, which take minutes to build.
     #[arg(long)]
@@ -79,18 +86,30 @@ static ISAS: [Isa; 2] = [
     },
 ];
 
+/// What a processor without AVX2 runs. It is raced only by the 128-bit names, and only against libmvec.
+static SSE42: Isa = Isa {
+    ours: "sse4.2",
+    bits: 128,
+    rust_cpu: "x86-64-v2",
+    svml: "h8",
+    sleef: "sse4",
+    letter: 'b',
+    is_here: || is_x86_feature_detected!("sse4.2"),
+};
+
 impl Args {
     pub fn run(self) -> Result<()> {
+        let mut subjects = Subject::all()?;
         for name in &self.names {
-            let is_known = name == black_scholes::NAME || FUNCTIONS.iter().any(|function| function.name == name);
+            let is_known = name == black_scholes::NAME || subjects.iter().any(|subject| subject.name() == name);
             ensure!(is_known, "nothing called `{name}` is raced");
         }
-        let is_raced = |name: &str| self.names.is_empty() || self.names.iter().any(|chosen| chosen == name);
-        let functions: Vec<&Function> = FUNCTIONS.iter().filter(|function| is_raced(function.name)).collect();
-        let with_formula = is_raced(black_scholes::NAME);
+        subjects.retain(|subject| self.is_raced(subject.name()));
         let folder = &std::path::absolute(&self.folder)?;
         if self.only != Some(Step::Measure) {
-            prepare::prepare(&functions, with_formula, folder)?;
+            let mut names: Vec<&str> = subjects.iter().map(Subject::name).collect();
+            names.dedup();
+            prepare::prepare(&names, self.is_raced(black_scholes::NAME), folder)?;
             if !self.no_crates {
                 prepare::crates(folder)?;
             }
@@ -98,35 +117,40 @@ impl Args {
         if self.only == Some(Step::Prepare) {
             return Ok(());
         }
-        let mut tables = self.pass(&functions, with_formula, folder)?;
-        for _ in 1..self.passes {
-            let again = self.pass(&functions, with_formula, folder)?;
-            tables.iter_mut().zip(again).for_each(|(table, again)| table.improve(again));
+        let mut tables = Vec::new();
+        for isa in ISAS.iter().chain([&SSE42]).filter(|isa| (isa.is_here)()) {
+            tables.extend(self.measure(&subjects, isa, folder)?);
         }
         Report { hardware: format!("one core of {}", processor()?), tables }.publish(&folder.join("results.json"))
     }
 
-    fn pass(&self, functions: &[&Function], with_formula: bool, folder: &Path) -> Result<Vec<Table>> {
-        let (mut tables, mut formula_rows) = (Vec::new(), Vec::new());
-        for isa in ISAS.iter().filter(|isa| (isa.is_here)()) {
-            let libraries = contestants::Libraries::open(folder, isa, !self.no_crates)?;
-            let race = measure::Race { libraries: &libraries, rounds: self.rounds, verbose: self.verbose };
-            tables.extend(race.tables::<f32>(functions)?);
-            tables.extend(race.tables::<f64>(functions)?);
-            tables.extend(exact::tables(functions, &libraries, self.rounds)?);
-            if with_formula {
-                formula_rows.push(black_scholes::race(folder, &libraries, self.rounds)?);
+    fn is_raced(&self, name: &str) -> bool {
+        self.names.is_empty() || self.names.iter().any(|chosen| chosen == name)
+    }
+
+    /// The tables of one instruction set, with the best rates of all passes.
+    fn measure(&self, subjects: &[Subject], isa: &'static Isa, folder: &Path) -> Result<Vec<Table>> {
+        let is_narrow = isa.bits == SSE42.bits;
+        let libraries = Libraries::open(folder, isa, !self.no_crates && !is_narrow)?;
+        let is_chosen = |part: Part| self.parts.is_empty() || self.parts.contains(&part);
+        let race = Race::new(&libraries, subjects, self.rounds, self.verbose)?;
+        let pass = |number| {
+            eprintln!("{}: pass {number} of {}", isa.ours, self.passes);
+            let mut tables = race.tables(|part| is_chosen(part) && is_narrow == (part == Part::Sse))?;
+            if !is_narrow && is_chosen(Part::Exact) {
+                tables.extend(exact::tables(subjects, &libraries, self.rounds)?);
             }
+            if !is_narrow && self.is_raced(black_scholes::NAME) {
+                let title = format!("{}, Black-Scholes in f32: billions of options a second", isa.ours);
+                let row = black_scholes::race(folder, &libraries, self.rounds)?;
+                tables.extend(Table::new(&title, "calling SVML", &["kernlib vectors"], vec![row]));
+            }
+            anyhow::Ok(tables)
+        };
+        let mut tables = pass(1)?;
+        for number in 2..=self.passes {
+            tables.iter_mut().zip(pass(number)?).for_each(|(table, again)| table.improve(again));
         }
-        let title = "Black-Scholes in f32: billions of options a second";
-        tables.extend(Table::new(title, "calling SVML", &["kernlib vectors"], formula_rows));
         Ok(tables)
     }
-}
-
-pub fn processor() -> Result<String> {
-    let info = std::fs::read_to_string("/proc/cpuinfo")?;
-    let fields = || info.lines().filter_map(|line| line.split_once(':'));
-    let field = |name| fields().find(|(key, _)| key.trim() == name).map_or("?", |(_, value)| value.trim());
-    Ok(format!("{} (family {}, model {})", field("model name"), field("cpu family"), field("model")))
 }

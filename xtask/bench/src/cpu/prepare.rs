@@ -1,7 +1,6 @@
 //! Builds our library and gathers the peers'.
 
-use super::{ISAS, black_scholes};
-use crate::set::Function;
+use super::{ISAS, SSE42, black_scholes};
 use anyhow::{Context, Result, ensure};
 use kernlib_testkit::{package, tools_folder};
 use std::{fs, path::Path, process::Command};
@@ -12,7 +11,7 @@ use xtask::shell::{cargo, run};
 const SLEEF: Package = Package::Conda { name: "sleef", version: "3.9.0" };
 pub const SVML: Package = Package::Conda { name: "intel-cmplr-lib-rt", version: "2026.2.0" };
 
-pub fn prepare(functions: &[&Function], with_formula: bool, folder: &Path) -> Result<()> {
+pub fn prepare(functions: &[&str], with_formula: bool, folder: &Path) -> Result<()> {
     ensure!(has_micromamba(), "SVML and SLEEF come from conda-forge, and micromamba is not on the PATH");
     install(&[SLEEF, SVML])?;
     fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
@@ -24,7 +23,7 @@ pub fn prepare(functions: &[&Function], with_formula: bool, folder: &Path) -> Re
 
     // A target folder of its own keeps the selection of functions from undoing other builds.
     let target = folder.join("build");
-    let mut selection: Vec<&str> = functions.iter().map(|function| function.name).collect();
+    let mut selection = functions.to_vec();
     selection.extend(black_scholes::FUNCTIONS.into_iter().filter(|_| with_formula));
     let mut libraries = vec![("kernlib-capi", "libkernlib_c.so", "kernlib")];
     libraries.extend(with_formula.then_some(("black-scholes", "libblack_scholes.so", black_scholes::NAME)));
@@ -34,7 +33,7 @@ pub fn prepare(functions: &[&Function], with_formula: bool, folder: &Path) -> Re
         .args(libraries.iter().flat_map(|&(package, ..)| ["--package", package]))
         .env("KERNLIB_FUNCTIONS", selection.join(",")))?;
     for (_, file, name) in libraries {
-        for isa in &ISAS {
+        for isa in ISAS.iter().chain([&SSE42]) {
             gather(folder, &target.join("release").join(file), &format!("{name}-{}.so", isa.ours))?;
         }
     }

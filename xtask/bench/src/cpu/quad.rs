@@ -1,8 +1,8 @@
 //! True values from glibc's functions of 128-bit floats.
 
 use super::contestants::{address, open};
-use super::measure::Float;
 use anyhow::{Context, Result};
+use kernlib_ir::Format;
 use libloading::Library;
 use std::arch::x86_64::__m128i;
 use std::ffi::c_void;
@@ -26,7 +26,7 @@ impl Quads {
     /// The error in ULP of a finite result of the function `name`, given its arguments. One of a single argument ignores
     /// the second.
     #[allow(improper_ctypes_definitions, reason = "the System V ABI defines how vector registers are passed")]
-    pub fn error_of<T: Float>(&self, name: &str) -> Result<impl Fn(T, T, T) -> f64> {
+    pub fn error_of(&self, name: &str, format: Format) -> Result<impl Fn(f64, f64, f64) -> f64> {
         type Binary = extern "C" fn(Quad, Quad) -> Quad;
         let find = |library, symbol: &str| address(library, symbol).with_context(|| format!("there is no {symbol}"));
         // SAFETY: these are their signatures, but for a second argument, which the ABI lets a caller pass to any.
@@ -38,11 +38,12 @@ impl Quads {
                 transmute::<*const c_void, extern "C" fn(Quad) -> f64>(find(&self.libgcc, "__trunctfdf2")?),
             )
         };
-        Ok(move |result: T, x: T, y: T| {
-            let truth = function(widen(x.into()), widen(y.into()));
-            let bits = T::nearest(narrow(truth)).rank().unsigned_abs() as u64;
-            let unit = T::with_bits(bits + 1).into() - T::with_bits(bits).into();
-            narrow(subtract(widen(result.into()), truth)).abs() / unit
+        Ok(move |result, x, y| {
+            let truth = function(widen(x), widen(y));
+            let (double, single) = (narrow(truth).abs(), narrow(truth).abs() as f32);
+            let unit =
+                if format == Format::Double { double.next_up() - double } else { (single.next_up() - single).into() };
+            narrow(subtract(widen(result), truth)).abs() / unit
         })
     }
 }
@@ -55,10 +56,10 @@ mod tests {
     #[test]
     fn the_floats_on_either_side_of_a_true_value_are_within_one_ulp() {
         let quads = Quads::open().unwrap();
-        let error = quads.error_of::<f64>("exp").unwrap();
+        let error = quads.error_of("exp", Format::Double).unwrap();
         // e exceeds its double by 1.4456e-16, where doubles are 4.4409e-16 apart.
         let errors = [E.next_down(), E, E.next_up()].map(|result| format!("{:.3}", error(result, 1.0, 0.0)));
         assert_eq!(errors, ["1.326", "0.326", "0.674"]);
-        assert_eq!(quads.error_of::<f32>("pow").unwrap()(9f32.next_up(), 3.0, 2.0), 1.0);
+        assert_eq!(quads.error_of("pow", Format::Single).unwrap()(9f32.next_up().into(), 3.0, 2.0), 1.0);
     }
 }

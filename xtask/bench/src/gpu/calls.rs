@@ -3,69 +3,179 @@
 //! Each work-item sums many calls, with every argument stepping a little so that no part of a call can be hoisted.
 //! Neighbouring work-items have unrelated arguments, so a function pays for each branch that its range needs.
 
-use super::job::{Input, Job, Workload, encode};
-use crate::set::{FUNCTIONS, Function, uniform};
+use super::cuda;
+use super::job::{Input, Job, Round, Workload};
+use crate::set::{Function, encode, uniform};
+use kernlib_builtins::{Chapter, Definition};
 use kernlib_ir::{Format, Primitive};
 use kernlib_run::{Grid, Source};
+use std::sync::Arc;
 
+/// Fewer work-items run the special inputs, of which there are thousands of rounds.
 const WORK_ITEMS: usize = 1 << 22;
+const FEWER_WORK_ITEMS: usize = 1 << 19;
 const CALLS: usize = 256;
 /// After this many work-items the arguments repeat.
 const DISTINCT: usize = 1 << 16;
-/// An argument's step, as a share of its range.
+/// An argument's step, as a share of its range. Outside the ordinary range it is zero, which no compiler can know.
+/// Steps of a large float are whole last places, and a sum over whole periods would leave nothing to compare.
 const STEP: f64 = 1.0 / (1 << 18) as f64;
 
-const TYPES: [(Primitive, Format, &str); 2] = [
-    (Primitive::Float, Format::Single, "float: billions of calls a second"),
-    (Primitive::Double, Format::Double, "double: billions of calls a second"),
-];
+const ARGUMENTS: [&str; 3] = ["x", "y", "z"];
 
+/// A function at one type.
+struct Call {
+    function: Function,
+    definition: &'static Definition,
+    ty: Primitive,
+}
+
+/// Where the first argument starts.
+#[derive(Clone, Copy)]
+enum Start {
+    Ordinary,
+    Wide,
+    /// At this value in this share of the lanes.
+    Special(f64, f64),
+}
+
+/// Every math function of the catalogue in float and double, and each float again with subnormals flushed.
 pub fn jobs(unroll: u32) -> impl Iterator<Item = Job> {
-    TYPES.into_iter().flat_map(move |(ty, format, table)| {
-        FUNCTIONS.iter().map(move |function| {
-            let kernel = format!("{}_{ty}", function.name);
-            let source = |head, global, id| source(function, ty, unroll, &format!("{head} void {kernel}"), global, id);
-            let opencl = Source::opencl_c(source("kernel", "global ", "get_global_id(0)"));
-            Job {
-                name: function.name,
-                table,
-                opencl: Box::new(move || Ok(opencl.clone())),
-                cuda: source("extern \"C\" __global__", "", "blockIdx.x * blockDim.x + threadIdx.x"),
-                kernel,
-                workload: Box::new(move || workload(function, format)),
-            }
+    let forms = [(Primitive::Float, false), (Primitive::Double, false), (Primitive::Float, true)];
+    forms.into_iter().flat_map(move |(ty, flushes)| {
+        Chapter::Math.builtins().iter().filter_map(move |builtin| {
+            let definition = builtin.definitions.iter().find(|definition| definition.params[0] == ty)?;
+            let function = Function::named(&builtin.name).unwrap_or_else(|| panic!("{} has no range", builtin.name));
+            Some(Arc::new(Call { function, definition, ty }).job(unroll, flushes))
         })
     })
 }
 
-/// One text for both languages, so that all contestants have the same loop.
-fn source(function: &Function, ty: Primitive, unroll: u32, head: &str, global: &str, id: &str) -> String {
-    let names = &["x", "y"][..function.ranges.len()];
-    let each = |piece: &dyn Fn(&str) -> String| names.iter().map(|name| piece(name)).collect::<String>();
-    let params = each(&|x| format!("{global}const {ty} *{x}_starts, {ty} {x}_step, "));
-    let starts = each(&|x| format!(", {x} = {x}_starts[id % {DISTINCT}]"));
-    let steps = each(&|x| format!(", {x} += {x}_step"));
-    let call = format!("{}({})", function.name, names.join(", "));
-    format!(
-        "{head}({params}{global}{ty} *sums) {{
+impl Call {
+    fn job(self: Arc<Self>, unroll: u32, flushes: bool) -> Job {
+        let (name, ty) = (self.function.name, self.ty);
+        let kernel = format!("{name}_{ty}{}", if flushes { "_flushed" } else { "" });
+        let second = self.definition.results.get(1).map(|_| "&second");
+        let arguments = ARGUMENTS[..self.definition.params.len()].iter().copied().chain(second);
+        let arguments = arguments.collect::<Vec<_>>().join(", ");
+        let source = |head, global, id, call| self.source(unroll, &format!("{head} void {kernel}"), global, id, call);
+        let opencl = Source::opencl_c(source("kernel", "global ", "get_global_id(0)", format!("{name}({arguments})")));
+        let opencl = opencl.with_options(flushes.then_some("-cl-denorms-are-zero"));
+        Job {
+            name,
+            flushes,
+            only_calls: true,
+            has_libclc: self.function.is_common() && !flushes,
+            opencl: Box::new(move || Ok(opencl.clone())),
+            cuda: source(
+                "extern \"C\" __global__",
+                "",
+                "blockIdx.x * blockDim.x + threadIdx.x",
+                cuda::call(name, &arguments),
+            ),
+            rounds: self.rounds(flushes),
+            kernel,
+        }
+    }
+
+    fn rounds(self: &Arc<Self>, flushes: bool) -> Vec<Round> {
+        let (Function { name, .. }, ty) = (&self.function, self.ty);
+        let round = |table: &str, name, start| {
+            let (table, call) = (format!("{ty}{table}: billions of calls a second"), self.clone());
+            Round { table, name, workload: Box::new(move || call.workload(start)) }
+        };
+        if flushes {
+            return vec![round(", flushing", name.to_string(), Start::Ordinary)];
+        }
+        let mut rounds =
+            vec![round(if self.function.is_common() { "" } else { ", others" }, name.to_string(), Start::Ordinary)];
+        rounds.extend(self.function.wide(self.format(), 1).map(|_| round(", wide", name.to_string(), Start::Wide)));
+        for (what, value) in self.function.specials(self.format()) {
+            let special = |percent| {
+                round(
+                    ", special",
+                    format!("{name} ({percent}% {what})"),
+                    Start::Special(value, f64::from(percent) / 100.0),
+                )
+            };
+            rounds.extend([1, 50].map(special));
+        }
+        rounds
+    }
+
+    fn format(&self) -> Format {
+        self.ty.format().expect("floats are raced")
+    }
+
+    /// One text for both languages, so that all contestants have the same loop.
+    fn source(&self, unroll: u32, head: &str, global: &str, id: &str, call: String) -> String {
+        let (ty, params) = (self.ty, ARGUMENTS.iter().zip(&self.definition.params));
+        let each =
+            |piece: &dyn Fn(&str, Primitive) -> String| params.clone().map(|(x, &ty)| piece(x, ty)).collect::<String>();
+        let lists = each(&|x, ty| format!("{global}const {ty} *{x}_starts, {global}const {ty} *{x}_steps, "));
+        let starts =
+            each(&|x, ty| format!("{ty} {x} = {x}_starts[id % {DISTINCT}], {x}_step = {x}_steps[id % {DISTINCT}]; "));
+        let steps = each(&|x, _| format!(", {x} += {x}_step"));
+        // CUDA promises only three bits of a quotient.
+        let (second, and_second) = match self.definition.results.get(1) {
+            Some(Primitive::Int) => ("int second;", "sum += second % 8;"),
+            Some(_) => ("T second;", "sum += second;"),
+            None => ("", ""),
+        };
+        format!(
+            "typedef {ty} T;
+{head}({lists}{global}T *sums) {{
     unsigned id = {id};
-    {ty} sum = 0{starts};
+    T sum = 0; {starts}{second}
     #pragma unroll {unroll}
-    for (int i = 0; i < {CALLS}; i++{steps})
-        sum += {call};
+    for (int i = 0; i < {CALLS}; i++{steps}) {{
+        sum += {call}; {and_second}
+    }}
     sums[id] = sum;
 }}
 "
-    )
+        )
+    }
+
+    fn workload(&self, start: Start) -> Workload {
+        let (format, mut args, mut left_open) = (self.format(), Vec::new(), Vec::new());
+        for ((seed, range), &ty) in (1..).zip(self.function.ranges).zip(&self.definition.params) {
+            let step = (range.end - range.start) * STEP;
+            // Twice the room that the steps take, as each is rounded.
+            let starts = uniform(range.start..range.end - 2.0 * step * CALLS as f64, DISTINCT, seed);
+            let mut lanes: Vec<[f64; 2]> = starts.map(|start| [start, step]).collect();
+            let from = |start: f64| [start, 0.0];
+            match start {
+                Start::Wide if seed == 1 => {
+                    lanes = self.function.wide(format, DISTINCT).into_iter().flatten().map(from).collect()
+                }
+                Start::Special(value, share) if seed == 1 => {
+                    left_open = uniform(0.0..1.0, DISTINCT, 9).map(|draw| draw < share).collect();
+                    lanes
+                        .iter_mut()
+                        .zip(&left_open)
+                        .filter(|(_, is_it)| **is_it)
+                        .for_each(|(lane, _)| *lane = from(value));
+                }
+                _ => {}
+            }
+            args.extend([0, 1].map(|part| Input::Array(encode(ty, lanes.iter().map(|lane| lane[part])))));
+        }
+        let count = if let Start::Special(..) = start { FEWER_WORK_ITEMS } else { WORK_ITEMS };
+        args.push(Input::Results(count));
+        Workload { grid: Grid::linear(count), args, work: (count * CALLS) as f64 / 1e9, format, left_open }
+    }
 }
 
-fn workload(function: &Function, format: Format) -> Workload {
-    let argument = |(seed, range): (u64, &std::ops::Range<f64>)| {
-        let step = (range.end - range.start) * STEP;
-        // Twice the room that the steps take, as each is rounded.
-        let starts = uniform(range.start..range.end - 2.0 * step * CALLS as f64, DISTINCT, seed);
-        [Input::Array(encode(format, starts)), Input::Value(encode(format, [step]))]
-    };
-    let args = (1..).zip(function.ranges).flat_map(argument).chain([Input::Results(WORK_ITEMS)]).collect();
-    Workload { grid: Grid::linear(WORK_ITEMS), args, work: (WORK_ITEMS * CALLS) as f64 / 1e9, format }
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_function_of_floats_in_the_catalogue_is_raced() {
+        let raced: Vec<&str> = jobs(1).map(|job| job.name).collect();
+        let names = Chapter::Math.builtins().iter().map(|builtin| builtin.name.as_str());
+        // It takes an integer, and computes nothing.
+        assert_eq!(names.filter(|name| !raced.contains(name)).collect::<Vec<_>>(), ["nan"]);
+    }
 }

@@ -1,20 +1,24 @@
 //! Three of the example kernels, against the same in CUDA.
 
-use super::job::{Input, Job, Workload, encode};
-use crate::set::uniform;
-use kernlib_ir::Format::Single;
+use super::job::{Input, Job, Round, Workload};
+use crate::set::{encode, uniform};
+use kernlib_ir::{Format::Single, Primitive};
 use kernlib_run::{Grid, Source};
 use kernlib_testkit::root;
 use std::ops::Range;
+
+const TABLE: &str = "whole kernels: billions of options, pairs of bodies or logits a second";
 
 pub fn jobs() -> [Job; 3] {
     let job = |name: &'static str, cuda: &str, workload: fn() -> Workload| Job {
         name,
         kernel: name.to_owned(),
-        table: "whole kernels: billions of options, pairs of bodies or logits a second",
+        flushes: false,
+        has_libclc: true,
+        only_calls: false,
         opencl: Box::new(move || Source::read(&root().join(format!("examples/{name}.cl")))),
         cuda: cuda.to_owned(),
-        workload: Box::new(workload),
+        rounds: vec![Round { table: TABLE.to_owned(), name: name.to_owned(), workload: Box::new(workload) }],
     };
     [
         job("black_scholes", include_str!("black_scholes.cu"), black_scholes),
@@ -45,13 +49,13 @@ fn softmax() -> Workload {
 }
 
 fn workload(work_items: usize, work: usize, args: Vec<Input>) -> Workload {
-    Workload { grid: Grid::linear(work_items), args, work: work as f64 / 1e9, format: Single }
+    Workload { grid: Grid::linear(work_items), args, work: work as f64 / 1e9, format: Single, left_open: Vec::new() }
 }
 
 /// `count` floats, a power of two, which repeat after a million.
 fn floats(range: Range<f64>, count: usize, seed: u64) -> Input {
     let distinct = count.min(1 << 20);
-    Input::Array(encode(Single, uniform(range, distinct, seed)).repeat(count / distinct))
+    Input::Array(encode(Primitive::Float, uniform(range, distinct, seed)).repeat(count / distinct))
 }
 
 fn float(value: f32) -> Input {

@@ -4,16 +4,30 @@ use kernlib_ir::Format;
 use kernlib_run::{Grid, Source};
 use std::path::{Path, PathBuf};
 
+/// The folder and the name of the second peer.
+pub const NEWEST: (&str, &str) = ("newest", "libdevice 13.5");
+
 pub struct Job {
     /// The function or example, as the report calls it.
     pub name: &'static str,
     /// The kernel, and its files.
     pub kernel: String,
-    /// The title of its table.
-    pub table: &'static str,
+    /// Whether subnormals are flushed, and whether libclc takes part.
+    pub flushes: bool,
+    pub has_libclc: bool,
+    /// Whether its CUDA needs nothing but libdevice, so that the newest of those can race without nvcc.
+    pub only_calls: bool,
     /// Only preparing needs this, so the machine with the GPU needs no checkout.
     pub opencl: Box<dyn Fn() -> kernlib_run::Result<Source> + Send + Sync>,
     pub cuda: String,
+    pub rounds: Vec<Round>,
+}
+
+/// One row of the report.
+pub struct Round {
+    /// The title of its table.
+    pub table: String,
+    pub name: String,
     /// Makes the arguments, which only measuring needs.
     pub workload: Box<dyn Fn() -> Workload + Send + Sync>,
 }
@@ -25,6 +39,8 @@ pub struct Workload {
     pub work: f64,
     /// The type of the results.
     pub format: Format,
+    /// The first work-items whose results are not compared, as the languages differ on what they should be.
+    pub left_open: Vec<bool>,
 }
 
 pub enum Input {
@@ -39,6 +55,18 @@ impl Job {
         name == self.name || name == self.kernel
     }
 
+    /// The folders of NVIDIA's programs: that of nvcc, and that with the newest libdevice.
+    pub fn peers(&self) -> &'static [&'static str] {
+        &["cuda", NEWEST.0][..if self.only_calls { 2 } else { 1 }]
+    }
+
+    /// The folders and names of the libraries that race NVIDIA's.
+    pub fn contestants(&self) -> &'static [(&'static str, &'static str)] {
+        const ALL: [(&str, &str); 3] =
+            [("fast", "kernlib fast"), ("precise", "kernlib precise"), ("libclc", "libclc 22")];
+        &ALL[..if self.has_libclc { 3 } else { 2 }]
+    }
+
     /// Where the code of the `contestant` is kept.
     pub fn ptx_file(&self, folder: &Path, contestant: &str) -> PathBuf {
         folder.join(contestant).join(&self.kernel).with_extension("ptx")
@@ -48,21 +76,4 @@ impl Job {
     pub fn cuda_file(&self, folder: &Path) -> PathBuf {
         self.ptx_file(folder, "cuda").with_extension("cu")
     }
-}
-
-/// `numbers` as an array of floats or doubles.
-pub fn encode(format: Format, numbers: impl IntoIterator<Item = f64>) -> Vec<u8> {
-    match format {
-        Format::Double => bytemuck::cast_slice(&Vec::from_iter(numbers)).to_vec(),
-        _ => bytemuck::cast_slice(&Vec::from_iter(numbers.into_iter().map(|number| number as f32))).to_vec(),
-    }
-}
-
-/// The numbers in an array of floats or doubles.
-pub fn decode(format: Format, bytes: &[u8]) -> Vec<f64> {
-    let number = |bytes| match format {
-        Format::Double => bytemuck::pod_read_unaligned(bytes),
-        _ => bytemuck::pod_read_unaligned::<f32>(bytes).into(),
-    };
-    bytes.chunks_exact(format.bits() as usize / 8).map(number).collect()
 }

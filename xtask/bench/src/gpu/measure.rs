@@ -1,8 +1,8 @@
 //! The step that needs nvcc and a GPU.
 
-use super::CONTESTANTS;
-use super::job::{Input, Job, Workload, decode};
+use super::job::{Input, Job, NEWEST, Round, Workload};
 use crate::report::{Entry, Report, Row, Table};
+use crate::set::decode;
 use anyhow::{Context, Result, ensure};
 use kernlib_ir::Format;
 use kernlib_run::{Accuracy, Arg, Device, Gpu, Program, Source};
@@ -15,7 +15,7 @@ use xtask::shell;
 /// An idle GPU takes a while to reach its full clock rate.
 const WARM_UP: Duration = Duration::from_millis(300);
 /// Each kernel runs for about this long, and its quickest run counts.
-const TIME_EACH: Duration = Duration::from_millis(20);
+const TIME_EACH: Duration = Duration::from_millis(5);
 /// How many results of each array are compared.
 const COMPARED: usize = 1 << 14;
 /// The share of a result by which two contestants may differ, in units of the format's precision. It allows for the
@@ -30,36 +30,44 @@ pub fn measure(jobs: &[Job], folder: &Path) -> Result<Report> {
     skipped.iter().for_each(|job| eprintln!("skipping {}: not prepared", job.kernel));
 
     // All compiling ends before any timing starts.
-    let loaded = jobs.par_iter().map(|job| Ok((load(&gpu, job, folder)?, (job.workload)())));
-    let loaded = loaded.collect::<Result<Vec<_>>>()?;
+    let loaded = jobs.par_iter().map(|job| load(&gpu, job, folder)).collect::<Result<Vec<_>>>()?;
     let warming = Instant::now();
     while warming.elapsed() < WARM_UP {
-        race(jobs[0], &loaded[0].0, &loaded[0].1)?;
+        race(jobs[0], &loaded[0], &jobs[0].rounds[0])?;
     }
     let mut rows = Vec::new();
-    for (job, (programs, workload)) in jobs.iter().zip(&loaded) {
-        rows.push((job.table, race(job, programs, workload).with_context(|| job.kernel.clone())?));
+    for (job, programs) in jobs.iter().zip(&loaded) {
+        for round in &job.rounds {
+            rows.push((&round.table, job, race(job, programs, round).with_context(|| job.kernel.clone())?));
+        }
     }
 
     let mut tables = Vec::new();
-    while let Some(&(title, _)) = rows.first() {
-        let rows = rows.extract_if(.., |(table, _)| *table == title).map(|(_, row)| row).collect();
-        tables.extend(Table::new(title, "nvcc and libdevice", &CONTESTANTS.map(|(_, name)| name), rows));
+    while let Some(&(title, job, _)) = rows.first() {
+        let mut rows: Vec<Row> = rows.extract_if(.., |(table, ..)| *table == title).map(|(.., row)| row).collect();
+        // libclc has only some of the functions in the larger tables.
+        let count = rows.iter().map(|row| row.entries.len()).min().unwrap_or(0);
+        rows.iter_mut().for_each(|row| row.entries.truncate(count));
+        let names: Vec<&str> = job.contestants()[..count].iter().map(|&(_, name)| name).collect();
+        tables.extend(Table::new(title, "the better libdevice", &names, rows));
     }
     Ok(Report { hardware: gpu.name().to_owned(), tables })
 }
 
-/// NVIDIA's program, then each contestant's. The driver's compiler takes all of them from PTX to machine code.
+/// NVIDIA's programs, then each contestant's. The driver's compiler takes all of them from PTX to machine code.
 fn load(gpu: &Gpu, job: &Job, folder: &Path) -> Result<Vec<Program>> {
     let mut nvcc = Command::new("nvcc");
     nvcc.args(["-O3", "-ptx", &format!("-arch=sm_{}", gpu.capability()), "-o"]).arg(job.ptx_file(folder, "cuda"));
-    shell::run(nvcc.arg(job.cuda_file(folder)))?;
-    let folders = ["cuda"].into_iter().chain(CONTESTANTS.map(|(contestant, _)| contestant));
+    shell::run(nvcc.arg(format!("-ftz={}", job.flushes)).arg(job.cuda_file(folder)))?;
+    let folders = job.peers().iter().copied().chain(job.contestants().iter().map(|&(contestant, _)| contestant));
     let load = |file: &Path| gpu.load(&Source::read(file)?, Accuracy::Fast);
     folders.map(|name| job.ptx_file(folder, name)).map(|file| load(&file).context(file.display().to_string())).collect()
 }
 
-fn race(job: &Job, programs: &[Program], workload: &Workload) -> Result<Row> {
+fn race(job: &Job, programs: &[Program], round: &Round) -> Result<Row> {
+    let workload: Workload = (round.workload)();
+    // libclc is so slow that it runs only the first round.
+    let programs = if std::ptr::eq(round, &job.rounds[0]) { programs } else { &programs[..job.peers().len() + 2] };
     let width = workload.format.bits() as usize / 8;
     let room = |input: &Input| if let &Input::Results(count) = input { vec![0; count * width] } else { vec![] };
     let mut outputs: Vec<Vec<u8>> = workload.args.iter().map(room).collect();
@@ -69,24 +77,37 @@ fn race(job: &Job, programs: &[Program], workload: &Workload) -> Result<Row> {
             Input::Array(bytes) => Arg::In(bytes),
             Input::Results(_) => Arg::Out(output),
         });
-        let time = program.time(&job.kernel, &workload.grid, &mut args.collect::<Vec<_>>(), TIME_EACH)?;
+        let mut args: Vec<_> = args.collect();
+        // SAFETY: each workload gives its kernels arrays that suit its grid.
+        let time = unsafe { program.time_unchecked(&job.kernel, &workload.grid, &mut args, TIME_EACH) }?;
         let compared = outputs.iter().map(|bytes| &bytes[..bytes.len().min(COMPARED * width)]);
-        Ok((workload.work / time.as_secs_f64(), compared.flat_map(|bytes| decode(workload.format, bytes)).collect()))
+        let results = compared.flat_map(|bytes| decode(workload.format, bytes)).enumerate();
+        let results =
+            results.filter(|&(item, _)| workload.left_open.get(item) != Some(&true)).map(|(_, result)| result);
+        Ok((workload.work / time.as_secs_f64(), results.collect()))
     };
 
     let (peer_rate, expected) = run(&programs[0])?;
     let entry = |(rate, results): (f64, Vec<f64>)| Entry { rate, agrees: agree(&expected, &results, workload.format) };
-    let entries = programs[1..].iter().map(|program| run(program).map(entry)).collect::<Result<_>>()?;
-    Ok(Row { name: job.name.to_owned(), peer_rate, entries })
+    let mut entries: Vec<Entry> = programs[1..].iter().map(|program| run(program).map(entry)).collect::<Result<_>>()?;
+    let newest = job.only_calls.then(|| entries.remove(0));
+    Ok(match newest.filter(|newest| newest.agrees && newest.rate > peer_rate) {
+        Some(newest) => Row { name: format!("{} ({})", round.name, NEWEST.1), peer_rate: newest.rate, entries },
+        None => Row { name: round.name.clone(), peer_rate, entries },
+    })
 }
 
 /// A sum that cancels keeps the error of its terms, so small results are judged by the median's size.
 fn agree(expected: &[f64], results: &[f64], format: Format) -> bool {
-    let mut sizes: Vec<f64> = expected.iter().map(|value| value.abs()).collect();
-    let (_, &mut median, _) = sizes.select_nth_unstable_by(expected.len() / 2, f64::total_cmp);
+    let mut sizes: Vec<f64> = expected.iter().map(|value| value.abs()).filter(|size| size.is_finite()).collect();
+    sizes.sort_by(f64::total_cmp);
+    let median = sizes.get(sizes.len() / 2).copied().unwrap_or(0.0);
     let share = TOLERANCE / (1u64 << format.fraction_bits()) as f64;
-    let is_near = |(expected, result): (&f64, &f64)| (result - expected).abs() <= share * (expected.abs() + median);
-    median > 0.0 && expected.iter().zip(results).all(is_near)
+    let is_near = |(expected, result): (&f64, &f64)| {
+        let is_same = expected == result || expected.is_nan() && result.is_nan();
+        is_same || (result - expected).abs() <= share * (expected.abs() + median) && expected.is_finite()
+    };
+    expected.iter().any(|&value| value != 0.0) && expected.iter().zip(results).all(is_near)
 }
 
 #[cfg(test)]

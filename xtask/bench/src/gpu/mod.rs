@@ -3,6 +3,7 @@
 //! Preparing takes clang, and leaves a folder of PTX and CUDA source. Measuring takes that folder, nvcc and the GPU.
 
 mod calls;
+mod cuda;
 mod examples;
 mod job;
 mod measure;
@@ -36,10 +37,6 @@ enum Step {
     Prepare,
     Measure,
 }
-
-/// The libraries that race NVIDIA's: their folders, and their names in the report.
-const CONTESTANTS: [(&str, &str); 3] =
-    [("fast", "kernlib fast"), ("precise", "kernlib precise"), ("libclc", "libclc 22")];
 
 impl Args {
     pub fn run(self) -> Result<()> {

@@ -71,10 +71,13 @@ impl Job {
         let mut contents: Vec<Vec<u8>> = self.args.iter().map(|given| given.contents(&mut rng)).collect();
         let mut args: Vec<Arg> = self.args.iter().zip(&mut contents).map(|(given, bytes)| given.arg(bytes)).collect();
         // PoCL compiles in the first launch. The histogram adds to its output, so only this launch's results count.
-        program.launch(self.name, &grid, &mut args)?;
+        // SAFETY: each job gives its kernel arrays that suit its grid.
+        unsafe { program.launch_unchecked(self.name, &grid, &mut args) }?;
         let outputs = args.iter().filter_map(|arg| if let Arg::Out(bytes) = arg { Some(floats(bytes)) } else { None });
         let results = outputs.collect::<Vec<_>>().concat();
-        Ok(Outcome { seconds: program.time(self.name, &grid, &mut args, budget)?.as_secs_f32(), results })
+        // SAFETY: as above.
+        let time = unsafe { program.time_unchecked(self.name, &grid, &mut args, budget) }?;
+        Ok(Outcome { seconds: time.as_secs_f32(), results })
     }
 
     pub fn agree(&self, these: &[f32], those: &[f32]) -> bool {

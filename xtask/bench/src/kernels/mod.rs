@@ -4,8 +4,7 @@
 
 mod jobs;
 
-use crate::cpu::processor;
-use crate::report::{Entry, Report, Row, Table};
+use crate::report::{Entry, Report, Row, Table, processor};
 use anyhow::{Context, Result, ensure};
 use jobs::{JOBS, Job, Outcome};
 use kernlib_run::{Cpu, Device, OpenCl};

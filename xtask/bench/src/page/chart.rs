@@ -16,11 +16,12 @@ const LEGEND_HEIGHT: u32 = 30;
 const COLOURS: [RGBColor; 3] = [RGBColor(0, 114, 178), RGBColor(213, 94, 0), RGBColor(0, 158, 115)];
 const FONT: (&str, u32) = ("sans-serif", 14);
 
-/// An SVG picture with a panel for each of `tables`, which have the same rows and contestants.
+/// An SVG picture with a panel for each of `tables`, which have the same contestants.
 pub fn draw(tables: &[&Table]) -> Result<String> {
     let first = tables[0];
     let (down, across) = (tables.len().div_ceil(PANELS_ACROSS), tables.len().min(PANELS_ACROSS));
-    let height = LEGEND_HEIGHT + down as u32 * (FRAME_HEIGHT + ROW_HEIGHT * first.rows.len() as u32);
+    let most_rows = tables.iter().map(|table| table.rows.len()).max().unwrap_or(0);
+    let height = LEGEND_HEIGHT + down as u32 * (FRAME_HEIGHT + ROW_HEIGHT * most_rows as u32);
     let rows = tables.iter().flat_map(|table| &table.rows);
     let octaves = rows.flat_map(|row| (0..row.entries.len()).map(|column| row.ratio(column).log2()));
     let (least, most) = octaves.fold((-1f64, 1f64), |(least, most), each| (least.min(each), most.max(each)));

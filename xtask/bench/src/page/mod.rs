@@ -1,9 +1,11 @@
 //! `cargo xtask bench page`: puts the outcome of a race into docs/performance.md.
 
 mod chart;
+mod digest;
 
 use crate::report::{Report, Row, Table};
 use anyhow::{Context, Result};
+use kernlib_libclc::files;
 use kernlib_testkit::root;
 use std::{fs, iter, path::PathBuf};
 use xtask::docs;
@@ -25,19 +27,32 @@ impl Args {
         let read = || Ok::<Report, anyhow::Error>(serde_json::from_slice(&fs::read(&self.results)?)?);
         let report = read().with_context(|| format!("cannot read {}", self.results.display()))?;
         report.check_agreement()?;
-        let groups = groups(&report.tables);
-        let charted = groups.first().filter(|group| group[0].rows.len() >= ROWS_FOR_A_CHART);
-        let file = format!("pictures/{}.svg", self.section);
+        let begins_with_many = report.tables.first().is_some_and(has_several_rows_each);
+        let (many, tables): (Vec<Table>, Vec<Table>) = report.tables.into_iter().partition(has_several_rows_each);
+        let (groups, by_function) = (groups(&tables), Vec::from_iter(many.iter().filter_map(digest::by_function)));
+        let first = if begins_with_many { Some(by_function.iter().collect()) } else { groups.first().cloned() };
+        let mut charted = first.unwrap_or_default();
+        charted.retain(|table| table.rows.len() >= ROWS_FOR_A_CHART);
+        let [picture, losses] = [format!("pictures/{}.svg", self.section), format!("losses/{}.md", self.section)];
 
-        let mut text = format!("Measured on {}.\n", report.hardware);
-        text.extend(charted.map(|_| format!("\n![The ratios of the first table below]({file})\n")));
-        text.extend(groups.iter().map(|group| ratios(group)));
-        docs::fill("performance.md", &format!("cargo xtask bench page {}", self.section), &text)?;
-        if let Some(group) = charted {
-            kernlib_libclc::files::write(&root().join("docs").join(file), chart::draw(group)?.as_bytes())?;
+        let mut parts = Vec::from_iter(groups.iter().map(|group| ratios(group)));
+        let write = |file: &str, text: String| files::write(&root().join("docs").join(file), text.as_bytes());
+        if !many.is_empty() {
+            let place = if begins_with_many { 0 } else { parts.len() };
+            parts.insert(place, digest::section(&many, &by_function, &losses));
+            write(&losses, digest::losses(&many, &report.hardware))?;
         }
-        Ok(())
+        if !charted.is_empty() {
+            parts.insert(0, format!("\n![The ratios of each function or kernel]({picture})\n"));
+            write(&picture, chart::draw(&charted)?)?;
+        }
+        let text = format!("Measured on {}.\n{}", report.hardware, parts.concat());
+        docs::fill("performance.md", &format!("cargo xtask bench page {}", self.section), &text)
     }
+}
+
+fn has_several_rows_each(table: &Table) -> bool {
+    table.rows.windows(2).any(|pair| pair[0].subject() == pair[1].subject())
 }
 
 /// The tables that race the same contestants on the same rows, and so can stand side by side.

@@ -26,6 +26,13 @@ pub fn polynomial<F: Float>(x: Val<F>, coefficients: &[f64]) -> Val<F> {
     horner(x, coefficients.iter().map(|&coefficient| Val::new(coefficient)))
 }
 
+/// As [`polynomial`], in two chains of half the length, for a long one whose terms fall off quickly.
+pub fn long_polynomial<F: Float>(x: Val<F>, coefficients: &[f64]) -> Val<F> {
+    let square = x * x;
+    let [even, odd] = [0, 1].map(|first| horner(square, coefficients[first..].iter().step_by(2).map(|&c| Val::new(c))));
+    odd.mad(x, even)
+}
+
 pub fn horner<F: Float>(x: Val<F>, coefficients: impl DoubleEndedIterator<Item = Val<F>>) -> Val<F> {
     coefficients.rev().reduce(|sum, coefficient| sum.mad(x, coefficient)).expect("a polynomial has a term")
 }

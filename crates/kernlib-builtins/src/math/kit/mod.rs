@@ -12,11 +12,17 @@ pub use exponent::*;
 pub use fit::*;
 pub use pair::*;
 
+use crate::Accuracy;
 use kernlib_ir::trace::*;
 
 /// The one of two that suits `F`. Half is computed in float.
 pub fn by_format<F: Float, T>(float: T, double: T) -> T {
     if F::WIDTH == 64 { double } else { float }
+}
+
+/// Whether single words will do. Without fusing they lose too much for any level.
+pub fn is_rough(level: Accuracy) -> bool {
+    level == Accuracy::Fast && profile().fma
 }
 
 /// Whether tables of 32 floats or 16 doubles are as cheap as arithmetic, and exponents as easy to work with.
@@ -64,6 +70,12 @@ pub fn negate_if_bit<F: Float>(x: Val<F>, bits: Val<F::Unsigned>, bit: i64) -> V
     (x.bits() ^ if bit == 0 { sign } else { sign & F::SIGN_MASK }).reinterpret()
 }
 
+/// x, for a function that is `undefined` at some, and gives NaN there by itself. That raises invalid.
+pub fn within_domain<F: Float>(x: Val<F>, undefined: Val<bool>) -> Val<F> {
+    raise(Exception::Invalid, undefined);
+    harmless(!undefined, x, f64::NAN)
+}
+
 /// The lesser of x and `limit`, or a NaN if x is one.
 pub fn limited_to<F: Float>(x: Val<F>, limit: f64) -> Val<F> {
     let limit = Val::new(limit);
@@ -80,7 +92,7 @@ pub fn magnitude_limited_to<F: Float>(x: Val<F>, limit: f64) -> Val<F> {
 pub fn without_underflow<F: Float>(x: Val<F>, f: impl FnOnce(Val<F>) -> Val<F>) -> Val<F> {
     let gain = power_of_two(2 * F::FRACTION_BITS);
     let tiny = magnitude_below(x, F::MIN_NORMAL * gain);
-    let y = f(tiny.select(x * gain, x));
+    let y = f(tiny.select(harmless(tiny, x, 0.0) * gain, x));
     tiny.select(y * gain.recip(), y)
 }
 

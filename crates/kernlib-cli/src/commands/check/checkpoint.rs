@@ -33,7 +33,9 @@ impl Checkpoint {
     /// The checkpoint at `named`, or else in the user's cache, of the check with these `options` and `inputs`.
     pub fn open(named: Option<&Path>, options: &str, inputs: &[&Path]) -> Result<Self> {
         let check = identity(options, inputs);
-        let path = named.map(Path::to_owned).or_else(|| Some(cache()?.join(format!("check-{check:016x}.json"))));
+        let path = named
+            .map(Path::to_owned)
+            .or_else(|| Some(kernlib_host::cache_folder()?.join(format!("check-{check:016x}.json"))));
         let mut checkpoint =
             Self { state: State { check, sweeps: Vec::new() }, path, named: named.is_some(), saved: Instant::now() };
         let Some(path) = checkpoint.path.as_ref().filter(|path| path.exists()) else { return Ok(checkpoint) };
@@ -69,10 +71,12 @@ impl Checkpoint {
         }
     }
 
-    /// Removes the file, as the check is done.
+    /// Removes the file, as the check is done, and what a kill in the middle of saving it left.
     pub fn finish(self) {
+        let Some(path) = self.path else { return };
+        files::clear_leftovers(files::folder_of(&path));
         // A short check has never written it.
-        let _ = self.path.map(fs::remove_file);
+        let _ = fs::remove_file(path);
     }
 }
 
@@ -89,9 +93,4 @@ fn identity(options: &str, inputs: &[&Path]) -> u64 {
         fs::read(path).ok().hash(&mut hasher);
     }
     hasher.finish()
-}
-
-fn cache() -> Option<PathBuf> {
-    let chosen = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
-    Some(chosen.or_else(|| Some(env::home_dir()?.join(".cache")))?.join("kernlib"))
 }

@@ -8,7 +8,7 @@ use anyhow::{Result, anyhow, ensure};
 use checkpoint::Checkpoint;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use kernlib_builtins::{Accuracy, Builtin, Limit};
-use kernlib_check::{Call, Case, Machine, Plan, Report, Shard, Subject, Sweep};
+use kernlib_check::{Call, Case, ExceptionReport, Machine, Plan, Report, Shard, Subject, Sweep};
 use kernlib_ir::Primitive;
 use kernlib_libclc::files;
 use std::io::{self, Write};
@@ -51,6 +51,9 @@ pub struct Args {
     /// Print JSON
     #[arg(long)]
     json: bool,
+    /// Check the floating-point exceptions in place of the errors: of the CPU's vector math, or of a shared library
+    #[arg(long, conflicts_with_all = ["shard", "merge", "checkpoint", "plot", "json"])]
+    exceptions: bool,
     #[command(flatten)]
     machines: Machines,
 }
@@ -74,14 +77,37 @@ impl Args {
         if machines.is_empty() {
             return Ok(());
         }
-        let reports = self.measure(&cases, &machines, &mut print)?;
         let places = machines.iter().map(|machine| machine.name()).collect::<Vec<_>>().join(" with ");
+        if self.exceptions {
+            return self.check_exceptions(&cases, &machines, &places, out);
+        }
+        let reports = self.measure(&cases, &machines, &mut print)?;
         let missed = self.functions.iter().find(|&name| reports.iter().all(|report| report.setup.function != *name));
         if !reports.is_empty() {
             self.conclude(&reports, out)?;
         }
         let what = missed.map_or("nothing".into(), |name| format!("no `{name}`"));
         ensure!(missed.is_none() && !reports.is_empty(), "{places} has {what} that can be checked");
+        Ok(())
+    }
+
+    fn check_exceptions(
+        &self,
+        cases: &[Case],
+        machines: &[Box<dyn Machine>],
+        places: &str,
+        out: &mut dyn Write,
+    ) -> Result<()> {
+        let (mut checked, mut failed) = (0, 0);
+        for case in cases {
+            for subject in subjects(machines, case, self.levels())? {
+                let Some(report) = ExceptionReport::new(case, &subject, self.plan(case))? else { continue };
+                writeln!(out, "{report}")?;
+                (checked, failed) = (checked + 1, failed + usize::from(report.fault.is_some()));
+            }
+        }
+        ensure!(checked > 0, "{places} has none of these functions with exceptions that show");
+        ensure!(failed == 0, "{failed} of {checked} checks failed");
         Ok(())
     }
 
@@ -158,7 +184,7 @@ impl Args {
             if of_builtin.is_empty() && !self.functions.is_empty() {
                 return Err(Usage(anyhow!("`{}` exists only for {}", builtin.name, types.join(", "))).into());
             }
-            cases.extend(of_builtin);
+            cases.extend(of_builtin.into_iter().map(|case| case.under(&self.machines.build_options())));
         }
         Ok(cases)
     }

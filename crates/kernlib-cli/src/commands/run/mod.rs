@@ -1,20 +1,22 @@
 //! `kernlib run`.
 
 mod argument;
+mod image;
 mod stray;
+mod value;
 
-use super::compile::Kernel;
+use super::compile::{self, Kernel};
 use crate::Usage;
 use crate::options::Place;
 use anyhow::{Result, anyhow};
 use argument::{Argument, Bound};
 use clap::ValueEnum;
-use kernlib_check::Number;
-use kernlib_ir::Primitive;
+use kernlib_ir::{Number, Primitive};
 use kernlib_libclc::files::Batch;
-use kernlib_run::{Cpu, Device, Error, Gpu, Grid, Interpreter, OpenCl, Program, Signature, Source};
+use kernlib_run::{Clang, Cpu, Device, Error, Gpu, Grid, Interpreter, OpenCl, Program, Signature, Source};
 use std::ffi::OsString;
 use std::io::{self, Write};
+use std::time::Duration;
 
 /// Run a kernel on arrays in NumPy's .npy files.
 #[derive(clap::Args)]
@@ -33,7 +35,7 @@ pub struct Args {
     /// Where to run it. [default: the best there is]
     #[arg(long, value_name = "WHERE")]
     on: Option<Place>,
-    /// One for each parameter: a number, in:A.npy, out:B.npy[:COUNT][:TYPE], inout:A.npy:B.npy or local:BYTES.
+    /// One for each parameter: a number, the numbers of a vector or struct with commas between them, in:A.npy, out:B.npy[:COUNT][:TYPE], inout:A.npy:B.npy or local:BYTES. An image is in:A.npy[:FORMAT] or out:B.npy[:WxH][:FORMAT], with a format such as rgba-unorm8, and a sampler is sampler:linear,edge or the like.
     #[arg(value_name = "ARG")]
     arguments: Vec<Argument>,
 }
@@ -43,11 +45,18 @@ impl Args {
         let grid = Grid::new(&self.global, self.local.as_deref())?;
         argument::check_outputs_differ(&self.arguments)?;
         let source = self.source.read()?;
-        let (place, program) = self.load_at_best_place(&source, &grid)?;
+        let (place, program) = self.load_at_best_place(&source)?;
         let kernel = choose(&program, self.kernel.as_deref())?;
 
-        let mut bound = argument::bind(&self.arguments, kernel, grid.count())?;
-        let time = program.launch(&kernel.name, &grid, &mut bound.iter_mut().map(Bound::arg).collect::<Vec<_>>())?;
+        let (mut bound, images) = argument::bind(&self.arguments, &program, kernel, &grid)?;
+        let formats: Vec<_> = images.iter().map(|image| image.format).collect();
+        if let Some(obstacle) = program.obstacle_with_images(&kernel.name, &grid, &formats)? {
+            writeln!(io::stderr(), "note: {} runs a lane at a time, as {obstacle}", kernel.name)?;
+        }
+        let mut args: Vec<_> = bound.iter_mut().map(Bound::arg).collect();
+        // SAFETY: to name a kernel is to ask that its code be run.
+        let time =
+            unsafe { program.launch_with_images_unchecked(&kernel.name, &grid, &mut args, &images, Duration::ZERO) }?;
 
         let mut files = Batch::default();
         for (path, array) in bound.iter().filter_map(Bound::output) {
@@ -57,7 +66,7 @@ impl Args {
         Ok(writeln!(io::stderr(), "ran {} in {time:.2?} on {place}", kernel.name)?)
     }
 
-    fn load_at_best_place(&self, source: &Source, grid: &Grid) -> Result<(String, Program)> {
+    fn load_at_best_place(&self, source: &Source) -> Result<(String, Program)> {
         let places: &[Place] = match (&self.on, source) {
             (Some(place), _) => std::slice::from_ref(place),
             (None, Source::Ptx(_)) => &[Place::Gpu],
@@ -66,7 +75,7 @@ impl Args {
         };
         let mut lacks = Vec::new();
         for &place in places {
-            match self.load(place, source, grid) {
+            match self.load(place, source) {
                 Err(error) if is_lack(&error) => lacks.push(error.to_string()),
                 outcome => return outcome,
             }
@@ -75,15 +84,14 @@ impl Args {
         Err(anyhow!(lacks.join("; ")))
     }
 
-    /// The program with its kernel compiled, after the names of its place and its device.
-    fn load(&self, place: Place, source: &Source, grid: &Grid) -> Result<(String, Program)> {
+    /// The program, after the names of its place and its device.
+    fn load(&self, place: Place, source: &Source) -> Result<(String, Program)> {
         let device = open(place)?;
         let program = device.load(source, self.source.accuracy)?;
-        let kernel = &choose(&program, self.kernel.as_deref())?.name;
-        if let Some(obstacle) = program.obstacle(kernel, grid)? {
-            writeln!(io::stderr(), "note: {kernel} runs a lane at a time, as {obstacle}")?;
-        }
+        compile::show(program.warnings())?;
         if let Place::Cpu = place {
+            // SPIR-V has not needed it so far, and another place may serve.
+            self.on.is_none().then(Clang::find).transpose()?;
             stray::report_bad_accesses();
         }
         let place = place.to_possible_value().expect("no place is hidden");
@@ -114,12 +122,9 @@ fn open(place: Place) -> kernlib_run::Result<Box<dyn Device>> {
     })
 }
 
-/// Whether the machine lacks what a place needs, so that another may serve.
+/// Whether a place lacks something, so that another may serve.
 fn is_lack(error: &anyhow::Error) -> bool {
-    matches!(
-        error.downcast_ref(),
-        Some(Error::NoGpu(_) | Error::NoClang | Error::NoClangForSpirv(_) | Error::NoOpenCl(_))
-    )
+    matches!(error.downcast_ref(), Some(Error::NoGpu(_) | Error::NoClang | Error::NoOpenCl(_) | Error::NoImages(_)))
 }
 
 fn choose<'a>(program: &'a Program, name: Option<&str>) -> Result<&'a Signature> {

@@ -1,5 +1,6 @@
 //! Mesa's files: what they hold, and what they compute for each kind of device.
 
+mod lookups;
 mod piglit;
 
 use crate::clang::scratch;

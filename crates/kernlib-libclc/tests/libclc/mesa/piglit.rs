@@ -1,9 +1,10 @@
 //! Rusticl runs piglit's programs, and one of our own, with our file in place of libclc.
 
-use super::{replace, target};
+use super::replace;
 use crate::clang::scratch;
 use kernlib_builtins::Accuracy;
-use kernlib_libclc::{files, mesa};
+use kernlib_ir::Module;
+use kernlib_libclc::{Target, files, mesa};
 use kernlib_testkit::rusticl::{Mesa, PIGLIT, Verdicts};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
@@ -25,12 +26,23 @@ const WORSE: &str = "worse than with Debian's libclc";
 
 static OURS: LazyLock<PathBuf> = LazyLock::new(|| patched("rusticl.spv", &[]));
 
+/// The target whose file the Mesa under test loads.
+pub fn loaded_target() -> &'static Target {
+    Target::find(Mesa::under_test().target()).unwrap()
+}
+
+/// Writes our file as `name`, after `change`.
+pub fn changed(name: &str, change: impl FnOnce(&mut Module)) -> PathBuf {
+    let mut module = mesa::module(loaded_target(), Accuracy::Fast);
+    change(&mut module);
+    let bytes = kernlib_spirv::write::write(&module, loaded_target().machine.pointer_bits).unwrap();
+    files::write(&scratch(name), &bytes).unwrap();
+    scratch(name)
+}
+
 /// Writes our file as `name`, with each of these functions replaced by one that returns those bits.
 fn patched(name: &str, constants: &[(&str, u64)]) -> PathBuf {
-    let mut module = mesa::module(target(), Accuracy::Fast);
-    constants.iter().for_each(|&(symbol, bits)| replace(&mut module, symbol, bits));
-    files::write(&scratch(name), &kernlib_spirv::write::write(&module, 64).unwrap()).unwrap();
-    scratch(name)
+    changed(name, |module| constants.iter().for_each(|&(symbol, bits)| replace(module, symbol, bits)))
 }
 
 fn math_program(function: &str) -> PathBuf {

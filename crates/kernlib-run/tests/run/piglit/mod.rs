@@ -32,7 +32,8 @@ fn run(program: &Program, test: &Test) -> Result<(), String> {
             Arg::InOut(bytes)
         }
     });
-    program.launch(&test.kernel, &test.grid, &mut args.collect::<Vec<_>>()).map_err(|error| error.to_string())?;
+    crate::launch(program, &test.kernel, &test.grid, &mut args.collect::<Vec<_>>())
+        .map_err(|error| error.to_string())?;
     test.arguments.iter().zip(&contents).try_for_each(|(argument, bytes)| argument.judge(bytes))
 }
 

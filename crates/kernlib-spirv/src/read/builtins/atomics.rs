@@ -7,7 +7,7 @@ use crate::read::code::{Code, Operand, Outcome};
 use crate::read::error::Result;
 use crate::read::spelling::{Sign, lanes_param};
 use crate::read::types::is_float;
-use kernlib_ir::{AddressSpace, Atomic, Binary, Comparison, Op, Ordering, Scope, Type};
+use kernlib_ir::{AddressSpace, Atomic, Binary, Build, Comparison, Op, Ordering, Scope, Type};
 use kernlib_llvm::mangle::Param;
 use spirv::Op as Opcode;
 
@@ -79,8 +79,8 @@ impl<'a> Code<'_, 'a> {
         let ([pointer, scope, first], ty) = (self.operands(&inst)?, self.atomic_type(&inst)?);
         let (semantics, values) = match inst.opcode() {
             AtomicLoad => (vec![first], vec![]),
-            AtomicIIncrement | AtomicIDecrement | AtomicFlagTestAndSet => (vec![first], vec![self.splat(ty, 1)]),
-            AtomicFlagClear => (vec![first], vec![self.splat(ty, 0)]),
+            AtomicIIncrement | AtomicIDecrement | AtomicFlagTestAndSet => (vec![first], vec![self.constant(ty, 1)]),
+            AtomicFlagClear => (vec![first], vec![self.constant(ty, 0)]),
             AtomicCompareExchange | AtomicCompareExchangeWeak => self
                 .operands(&inst)
                 .map(|[_, _, _, failure, desired, expected]| (vec![first, failure], vec![expected, desired]))?,
@@ -119,7 +119,7 @@ impl<'a> Code<'_, 'a> {
 
     fn legacy_atomic(&mut self, access: &Access) -> Outcome {
         let (name, values) = match access.opcode {
-            Opcode::AtomicLoad => (access.name, vec![self.splat(access.ty, 0)]),
+            Opcode::AtomicLoad => (access.name, vec![self.constant(access.ty, 0)]),
             Opcode::AtomicIIncrement => ("inc", vec![]),
             Opcode::AtomicIDecrement => ("dec", vec![]),
             _ => (access.name, access.values.clone()),
@@ -191,7 +191,7 @@ impl<'a> Code<'_, 'a> {
         if let Some(bits) = self.bits(number) {
             return self.int(pairs.iter().find(|(from, _)| *from == bits & mask).map_or(0, |&(_, to)| to));
         }
-        let (masked, otherwise) = (self.with_constant(Binary::And, number, *mask), self.int(0));
+        let (masked, otherwise) = (self.binary_with(Binary::And, number, *mask), self.int(0));
         pairs.iter().fold(otherwise, |otherwise, &(from, to)| {
             let (matches, to) = (self.compare_with(Comparison::Eq, masked, from), self.int(to));
             self.select(matches, to, otherwise)

@@ -6,7 +6,7 @@ use crate::read::code::{Code, Operand, Outcome};
 use crate::read::error::{Problem, Result};
 use crate::read::spelling::{Sign, lanes_param};
 use crate::read::types::space_of;
-use kernlib_ir::{AddressSpace, Constant, Type};
+use kernlib_ir::{AddressSpace, Build, Constant, Type};
 use kernlib_llvm::mangle::Param;
 use spirv::Op;
 
@@ -41,7 +41,7 @@ impl Code<'_, '_> {
     }
 
     fn kernel_address(&mut self, kernel: Id) -> Result<Operand> {
-        Ok(self.constant(Type::CODE_POINTER, Constant::Function(self.reader.functions.id(kernel)?)))
+        Ok(self.literal(Type::CODE_POINTER, Constant::Function(self.reader.functions.id(kernel)?)))
     }
 
     /// A struct or an array by its address, and anything else as it is.

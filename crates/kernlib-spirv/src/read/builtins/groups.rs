@@ -5,7 +5,7 @@ use crate::read::binary::Instruction;
 use crate::read::code::{Code, Operand, Outcome};
 use crate::read::error::{Problem, Result};
 use crate::read::spelling::{Sign, lane_suffix};
-use kernlib_ir::{AddressSpace, Comparison, Type};
+use kernlib_ir::{AddressSpace, Build, Comparison, Type};
 use kernlib_llvm::mangle::Param;
 use spirv::{GroupOperation, Op, Scope};
 
@@ -122,6 +122,7 @@ impl<'a> Code<'_, 'a> {
         };
         let object = if let Param::Qualified(_, object) = *target_object { *object } else { *target_object };
         let pointers = [Arg::pointer(target, PLAIN, object.clone()), Arg::pointer(source, CONST, object)];
+        let [count, stride] = [count, stride].map(|number| self.as_size(number));
         let rest = [self.unsigned(count), self.unsigned(stride), Arg::named(event, "ocl_event")];
         self.overload(
             "async_work_group_strided_copy",

@@ -6,7 +6,7 @@ use crate::read::code::{Code, Local, Operand, Outcome};
 use crate::read::error::{Problem, Result};
 use crate::read::spelling::Sign;
 use crate::read::types::Handle;
-use kernlib_ir::{Binary, Format, Scalar, Type};
+use kernlib_ir::{Binary, Build, Format, Scalar, Type};
 use spirv::{ImageOperands, Op};
 
 const INT: Type = Type::int(32);
@@ -138,7 +138,7 @@ impl<'a> Code<'_, 'a> {
 
     fn channel_query(&mut self, inst: &Instruction, name: &str, first: u64) -> Result<Operand> {
         let number = self.image_query(inst.word(0)?, name, INT)?;
-        Ok(self.with_constant(Binary::Sub, number, first))
+        Ok(self.binary_with(Binary::Sub, number, first))
     }
 
     /// OpenCL C tells only the size of the first level.

@@ -7,7 +7,7 @@ use crate::read::error::{Problem, Result, ensure};
 use crate::read::refusal;
 use crate::read::spelling::{Sign, lanes_param, type_name};
 use crate::read::types::{Kind, space_of};
-use kernlib_ir::{AddressSpace, Constant, Convention, Function, Scalar, Type};
+use kernlib_ir::{AddressSpace, Build, Constant, Convention, Function, Scalar, Type};
 use kernlib_llvm::mangle::{Param, mangle};
 use rspirv::grammar::{OperandKind, OperandQuantifier};
 use spirv::{ImageOperands, Op};
@@ -77,8 +77,8 @@ fn form(opcode: Op) -> Option<Form> {
         GroupNonUniformIAdd | GroupNonUniformFAdd | GroupNonUniformIMul | GroupNonUniformFMul | GroupNonUniformSMin
         | GroupNonUniformFMin | GroupNonUniformSMax | GroupNonUniformFMax | GroupNonUniformBitwiseAnd
         | GroupNonUniformBitwiseOr | GroupNonUniformBitwiseXor | GroupNonUniformLogicalAnd | GroupNonUniformLogicalOr
-        | GroupNonUniformLogicalXor | GroupNonUniformRotateKHR => collective(0b1000),
-        GroupNonUniformUMin | GroupNonUniformUMax => collective(0b1100),
+        | GroupNonUniformLogicalXor => collective(0b1000),
+        GroupNonUniformUMin | GroupNonUniformUMax | GroupNonUniformRotateKHR => collective(0b1100),
         SubgroupBlockWriteINTEL => collective(ALL),
         SubgroupBlockReadINTEL => signed(collective(ALL)),
         SubgroupImageBlockReadINTEL => signed(collective(0)),
@@ -164,7 +164,7 @@ impl Code<'_, '_> {
             kind = kinds.next().unwrap_or(if kind == OperandKind::ImageOperands { OperandKind::IdRef } else { kind });
             let operand = match kind {
                 OperandKind::IdRef if inst.opcode() == Op::CooperativeMatrixLengthKHR => {
-                    Operand { type_id: word, ..self.constant(self.reader.ty(word)?, Constant::Bits(0)) }
+                    Operand { type_id: word, ..self.literal(self.reader.ty(word)?, Constant::Bits(0)) }
                 }
                 OperandKind::IdRef | OperandKind::IdScope | OperandKind::IdMemorySemantics => self.operand(word)?,
                 _ => self.int(word),

@@ -13,7 +13,7 @@ mod opencl_std;
 mod pipes;
 mod work_item;
 
-pub use work_item::BuiltInPointer;
+pub use work_item::{BuiltInPointer, spirv_name};
 
 use super::Environment;
 use super::binary::Instruction;
@@ -22,7 +22,7 @@ use super::error::{Problem, Result};
 use super::spelling::{Sign, lanes_param, pointer_param};
 use super::types::{Handle, space_of};
 use kernlib_ir::{AddressSpace, Attribute, Attributes, Convention, Function, Signature, Type};
-use kernlib_llvm::mangle::{Param, Qualifiers, mangle};
+use kernlib_llvm::mangle::{Param, Qualifiers};
 use spirv::Op;
 
 const PLAIN: Qualifiers = Qualifiers { space: None, is_volatile: false, is_const: false };
@@ -120,7 +120,7 @@ impl<'a> Code<'_, 'a> {
     ) -> Outcome {
         let (operands, params): (Vec<_>, Vec<_>) = args.into_iter().map(|Arg(operand, param)| (operand, param)).unzip();
         self.reader.budget.spend(params.len() * params.len() / 16)?;
-        self.plain(mangle(name, &params), &operands, result, effect)
+        self.plain(self.reader.mangled(name, params), &operands, result, effect)
     }
 
     /// As [`Self::overload`], for a builtin that has a result.
@@ -140,7 +140,7 @@ impl<'a> Code<'_, 'a> {
         let place = self.allocate(inst.result_type, None)?;
         let (operands, params): (Vec<_>, Vec<_>) = args.into_iter().map(|Arg(operand, param)| (operand, param)).unzip();
         let operands = [&[place], &operands[..]].concat();
-        let mut declaration = self.declaration(mangle(name, &params), &operands, None, Effect::Any);
+        let mut declaration = self.declaration(self.reader.mangled(name, params), &operands, None, Effect::Any);
         declaration.attributes.params.push((0, Attribute::StructReturn(self.reader.ty(inst.result_type)?)));
         let callee = self.reader.add_function(declaration)?;
         self.call(callee, &operands);

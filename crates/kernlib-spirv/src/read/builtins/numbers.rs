@@ -6,7 +6,7 @@ use crate::read::code::{Code, Operand};
 use crate::read::error::{Problem, Result, ensure};
 use crate::read::spelling::{Sign, type_name};
 use crate::read::types::{integer_bits, is_float};
-use kernlib_ir::{Binary, Op, Scalar, Type, Unary};
+use kernlib_ir::{Binary, Build, Op, Scalar, Type, Unary};
 use kernlib_llvm::mangle::Param;
 use spirv::{Decoration, Op as Opcode, Scope};
 
@@ -91,7 +91,7 @@ impl<'a> Code<'_, 'a> {
             GenericPtrMemSemantics => {
                 let [pointer] = self.operands(&inst)?;
                 let flags = self.value("get_fence", [Arg::pointer(pointer, CONST, Param::Void)], INT, Effect::None)?;
-                self.with_constant(Binary::Shl, flags, FENCE_SHIFT)
+                self.binary_with(Binary::Shl, flags, FENCE_SHIFT)
             }
             ReadClockKHR => {
                 let scope = match Scope::from_u32(self.reader.integer(inst.word(0)?)? as u32) {

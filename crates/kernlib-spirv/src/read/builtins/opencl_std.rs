@@ -8,7 +8,7 @@ use crate::read::error::{Problem, Result, ensure};
 use crate::read::preamble::InstructionSet;
 use crate::read::spelling::{Sign, lane_suffix, lanes_param, type_name};
 use crate::read::types::{is_float, space_of};
-use kernlib_ir::{AddressSpace, Binary, Flags, Format, Function, Op, Scalar, Type};
+use kernlib_ir::{AddressSpace, Binary, Build, Flags, Format, Function, Op, Scalar, Type};
 use rspirv::grammar::{ExtendedInstruction, OPENCL_STD_100_INSTRUCTION_TABLE, OperandKind, OperandQuantifier};
 use spirv::OpenclStd100Op as Std;
 
@@ -30,7 +30,12 @@ impl Code<'_, '_> {
         // Only the last operand is ever a literal: a number of lanes, or a rounding mode.
         let has_literal = grammar.operands.last().is_some_and(|last| last.kind != OperandKind::IdRef);
         let (ids, literal) = words.split_at(words.len() - usize::from(has_literal));
-        let (operands, result) = (self.all_operands(ids)?, self.result_of(inst)?);
+        let (mut operands, result) = (self.all_operands(ids)?, self.result_of(inst)?);
+        if grammar.opname.starts_with("vload") {
+            operands[0] = self.as_size(operands[0]);
+        } else if grammar.opname.starts_with("vstore") || function == Std::prefetch {
+            operands[1] = self.as_size(operands[1]);
+        }
         let mut args: Vec<Arg> =
             (0..operands.len()).map(|index| self.std_arg(grammar, function, &operands, index, result)).collect();
         let touches_memory = operands.iter().any(|operand| space_of(operand.ty).is_some());

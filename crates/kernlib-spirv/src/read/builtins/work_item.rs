@@ -6,7 +6,7 @@ use crate::read::code::{AccessChain, Code, Local, Operand};
 use crate::read::error::{Problem, Result, ensure};
 use crate::read::spelling::Sign;
 use crate::read::types::{integer_bits, space_of};
-use kernlib_ir::{Binary, Cast, Op, Type};
+use kernlib_ir::{Binary, Build, Cast, Op, Type};
 use spirv::{BuiltIn, Op as Opcode};
 
 /// A pointer to a built-in variable, or to its lane at `index`.
@@ -61,6 +61,12 @@ fn getter(builtin: BuiltIn) -> Result<(&'static str, Shape)> {
     })
 }
 
+/// What a built-in variable, or the function that gives it, is called where names follow SPIR-V.
+pub fn spirv_name(builtin: BuiltIn) -> String {
+    let suffix = if matches!(getter(builtin), Ok((_, Shape::Mask))) { "KHR" } else { "" };
+    format!("__spirv_BuiltIn{builtin:?}{suffix}")
+}
+
 impl Code<'_, '_> {
     /// Takes `inst` if it derives a pointer from one to a built-in variable.
     pub fn follow_builtin_pointer(&mut self, inst: &Instruction) -> Result<bool> {
@@ -98,12 +104,7 @@ impl Code<'_, '_> {
     /// The `ty` that `pointer` points to.
     pub fn read_builtin_variable(&mut self, pointer: BuiltInPointer<Operand>, ty: Type) -> Result<Operand> {
         let (name, shape) = getter(pointer.builtin)?;
-        let suffix = if shape == Shape::Mask { "KHR" } else { "" };
-        let name = if self.has_opencl_names() {
-            format!("get_{name}")
-        } else {
-            format!("__spirv_BuiltIn{:?}{suffix}", pointer.builtin)
-        };
+        let name = if self.has_opencl_names() { format!("get_{name}") } else { spirv_name(pointer.builtin) };
         let contents = self.reader.ty(pointer.contents)?;
         ensure(integer_bits(ty).is_some(), "a built-in variable is read as other than integers")?;
         let own_type = match shape {
@@ -142,7 +143,7 @@ impl Code<'_, '_> {
             return self.int(step.wrapping_add(start as u32));
         };
         let start = Operand { type_id: 0, ..self.resize(start, Type::int(32), Sign::Unsigned) };
-        if step == 0 { start } else { self.with_constant(Binary::Add, start, step.into()) }
+        if step == 0 { start } else { self.binary_with(Binary::Add, start, step.into()) }
     }
 
     /// A real pointer, into a private copy of the variable, for uses that cannot be followed.

@@ -5,7 +5,7 @@ use crate::read::binary::{Id, Instruction};
 use crate::read::error::{Problem, Result};
 use crate::read::spelling::Sign;
 use crate::read::types::{integer_bits, is_float, space_of};
-use kernlib_ir::{Binary, Cast, Comparison, Flags, Op, Relations, Scalar, Type, Unary};
+use kernlib_ir::{Binary, Build, Cast, Comparison, Flags, Op, Relations, Scalar, Type, Unary};
 use spirv::{Capability, Decoration, ExecutionMode, FPFastMathMode as FastMath, Op as Opcode};
 
 fn binary(opcode: Opcode) -> Option<Binary> {
@@ -82,11 +82,11 @@ impl Code<'_, '_> {
         Ok(Some(match inst.opcode() {
             SNegate => {
                 let [x] = self.operands(inst)?;
-                let zero = self.splat(x.ty, 0);
+                let zero = self.constant(x.ty, 0);
                 self.wrapping(inst.result, Binary::Sub, zero, x)
             }
             FNegate => self.operands(inst).map(|[x]| self.op(Op::Unary(Unary::FNeg), &[x], x.ty))?,
-            Not | LogicalNot => self.operands(inst).map(|[x]| self.with_constant(Binary::Xor, x, u64::MAX))?,
+            Not | LogicalNot => self.operands(inst).map(|[x]| self.binary_with(Binary::Xor, x, u64::MAX))?,
             Select => self.operands(inst).map(|[condition, x, y]| self.select(condition, x, y))?,
             SMod => self.operands(inst).map(|[x, y]| self.signed_modulo(x, y))?,
             FMod => self.operands(inst).and_then(|[x, y]| self.float_modulo(x, y))?,
@@ -162,7 +162,11 @@ impl Code<'_, '_> {
     }
 
     fn name_all<const N: usize>(&mut self, names: [&str; N], operands: [Operand; N]) {
-        self.body.names.values.extend(operands.map(|operand| operand.value).into_iter().zip(names.map(String::from)));
+        self.builder
+            .body
+            .names
+            .values
+            .extend(operands.map(|operand| operand.value).into_iter().zip(names.map(String::from)));
     }
 
     /// Each lane of `vector` times `scalar`.

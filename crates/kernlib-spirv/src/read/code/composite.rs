@@ -4,7 +4,7 @@ use super::{Code, Operand};
 use crate::read::binary::{Id, Instruction};
 use crate::read::error::{Problem, Result, ensure};
 use crate::read::limits;
-use kernlib_ir::{Constant, Flags, Op, Type};
+use kernlib_ir::{Build, Constant, Flags, Op, Type};
 use spirv::Op as Opcode;
 
 const UNDEFINED_LANE: u32 = u32::MAX;
@@ -46,7 +46,7 @@ impl Code<'_, '_> {
                 return vector;
             }
             let lanes = (0..longest.lanes()).map(|lane| (lane < vector.ty.lanes()).then_some(lane.into())).collect();
-            let poison = self.constant(vector.ty, Constant::Poison);
+            let poison = self.literal(vector.ty, Constant::Poison);
             self.op(Op::Shuffle(lanes), &[vector, poison], longest)
         });
         ensure(picks.iter().all(|&pick| pick == UNDEFINED_LANE || pick < first + second), "an index leads to no lane")?;

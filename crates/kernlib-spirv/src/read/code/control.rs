@@ -47,7 +47,9 @@ impl<'a> Code<'_, 'a> {
             Op::BranchConditional => {
                 let [condition, if_true, if_false] = inst.words()?;
                 if let &[if_true, if_false] = inst.from(3) {
-                    self.body.blocks[self.block].metadata.push(Metadata::branch_weights(if_true, if_false));
+                    self.builder.body.blocks[self.builder.current]
+                        .metadata
+                        .push(Metadata::branch_weights(if_true, if_false));
                 }
                 let edges = [self.edge(if_true)?, self.edge(if_false)?];
                 Terminator::Branch { condition: self.operand(condition)?.value, rare: false, edges }
@@ -78,7 +80,7 @@ impl<'a> Code<'_, 'a> {
         // Blocks stand after those that dominate them, so an edge to a header that has been met closes its loop.
         let hints = terminator.edges().iter().find_map(|edge| self.control.loops.get(&edge.target));
         let notes = hints.map(|hints| ("llvm.loop", hints.clone())).into_iter().chain(self.location());
-        let block = &mut self.body.blocks[self.block];
+        let block = &mut self.builder.body.blocks[self.builder.current];
         block.metadata.extend(notes);
         block.terminator = terminator;
         self.position.end_block();
@@ -95,16 +97,16 @@ impl<'a> Code<'_, 'a> {
             }
         }
         if !hints.fields.is_empty() {
-            self.control.loops.insert(self.block, self.reader.module.entries.push(hints).into());
+            self.control.loops.insert(self.builder.current, self.reader.module.entries.push(hints).into());
         }
         Ok(())
     }
 
     pub(super) fn phi(&mut self, inst: Instruction<'a>) -> Result<Operand> {
-        ensure(self.block != Body::ENTRY, "it stands in the first block")?;
-        let index = self.body.blocks[self.block].params.len();
+        ensure(self.builder.current != Body::ENTRY, "it stands in the first block")?;
+        let index = self.builder.body.blocks[self.builder.current].params.len();
         let param = self.parameter(inst.result_type)?;
-        self.control.phis.push((inst, self.block, index, param.value));
+        self.control.phis.push((inst, self.builder.current, index, param.value));
         Ok(param)
     }
 
@@ -115,20 +117,20 @@ impl<'a> Code<'_, 'a> {
         for &(inst, target, index, param) in &phis {
             let mut sources = Vec::new();
             for &[value, label] in inst.operands.as_chunks().0 {
-                self.block = inst.blaming(|| self.block_of(label))?;
-                let args = passed.entry([self.block, target]).or_default();
+                self.builder.current = inst.blaming(|| self.block_of(label))?;
+                let args = passed.entry([self.builder.current, target]).or_default();
                 // A switch with several cases for one block may be listed once for each.
                 if args.len() == index {
                     args.push(inst.blaming(|| self.operand(value))?.value);
-                    sources.push(self.block);
+                    sources.push(self.builder.current);
                 }
             }
             if !sources.is_sorted() {
-                self.body.names.predecessors.insert(param, sources);
+                self.builder.body.names.predecessors.insert(param, sources);
             }
         }
         let Some(&(first_phi, ..)) = phis.first() else { return Ok(()) };
-        for (source, block) in &mut self.body.blocks {
+        for (source, block) in &mut self.builder.body.blocks {
             for edge in block.terminator.edges_mut() {
                 edge.args = passed.get(&[source, edge.target]).cloned().unwrap_or_default();
                 first_phi.blaming(|| self.reader.budget.spend(edge.args.len()))?;

@@ -3,7 +3,7 @@
 use super::{Code, Operand};
 use crate::read::binary::Instruction;
 use crate::read::error::{Result, ensure};
-use kernlib_ir::{Binary, Type};
+use kernlib_ir::{Binary, Build, Type};
 use spirv::Op;
 
 const MOST_COLUMNS: u64 = 16;

@@ -7,7 +7,7 @@ use crate::read::decorations::alignment;
 use crate::read::error::{Problem, Result, ensure};
 use crate::read::spelling::Sign;
 use crate::read::types::{Kind, integer_bits, space_of};
-use kernlib_ir::{AddressSpace, Attribute, Binary, Cast, Constant, Flags, Op, Type};
+use kernlib_ir::{AddressSpace, Attribute, Binary, Build, Cast, Constant, Flags, Op, Type};
 use spirv::{MemoryAccess, Op as Opcode};
 
 /// The operands of any of the instructions that compute an address.
@@ -101,7 +101,7 @@ impl Code<'_, '_> {
         let (ty, text) = (Type::pointer(space), Constant::Global(self.reader.annotation_text(text, space)));
         let absent = if result.is_some() { Constant::Bits(0) } else { Constant::Poison };
         let [text, absent, line] =
-            [(ty, text), (ty, absent), (Type::int(32), Constant::Poison)].map(|(ty, value)| self.constant(ty, value));
+            [(ty, text), (ty, absent), (Type::int(32), Constant::Poison)].map(|(ty, value)| self.literal(ty, value));
         let result = self.intrinsic(name, &[place.ty, ty], &[place, text, absent, line, absent], result)?;
         Ok(result.unwrap_or(place))
     }
@@ -159,7 +159,7 @@ impl Code<'_, '_> {
             Opcode::CopyMemory => {
                 let [target, source] = self.operands(inst)?;
                 let object = self.reader.pointee(target.type_id).or(self.reader.pointee(source.type_id))?;
-                let size = self.splat(Type::int(64), self.reader.extent(object)?.size);
+                let size = self.constant(Type::int(64), self.reader.extent(object)?.size);
                 self.copy([target, source, size], inst.from(2))
             }
             Opcode::CopyMemorySized => self.operands(inst).and_then(|operands| self.copy(operands, inst.from(3))),
@@ -167,7 +167,7 @@ impl Code<'_, '_> {
             _ => {
                 let ([pointer], size) = (self.operands(inst)?, inst.word(1)?);
                 ensure(space_of(pointer.ty).is_some(), "its operand is not a pointer")?;
-                let size = self.splat(Type::int(64), if size == 0 { u64::MAX } else { size.into() });
+                let size = self.constant(Type::int(64), if size == 0 { u64::MAX } else { size.into() });
                 let name = if inst.opcode() == Opcode::LifetimeStart { "lifetime.start" } else { "lifetime.end" };
                 self.intrinsic(name, &[pointer.ty], &[size, pointer], None).map(drop)
             }
@@ -183,12 +183,12 @@ impl Code<'_, '_> {
         )?;
         let (to, rest) = Access::parse(memory_operands)?;
         let from = if rest.is_empty() { to } else { Access::parse(rest)?.0 };
-        let is_volatile = self.splat(Type::BOOL, (to.is_volatile() || from.is_volatile()).into());
+        let is_volatile = self.constant(Type::BOOL, (to.is_volatile() || from.is_volatile()).into());
         self.intrinsic("memcpy", &[target.ty, source.ty, size.ty], &[target, source, size, is_volatile], None)?;
         let aligned =
             (0..).zip([to, from]).filter_map(|(index, access)| Some((index, Attribute::Align(access.align?))));
-        self.body.blocks[self.block]
-            .insts
+        self.builder
+            .insts()
             .last_mut()
             .into_iter()
             .for_each(|call| call.argument_attributes = aligned.clone().collect());
@@ -199,7 +199,7 @@ impl Code<'_, '_> {
         // Producers give a pointer, or else its type.
         let id = inst.word(0)?;
         let pointer = if self.reader.kind(id).is_some() { id } else { self.operand(id)?.type_id };
-        Ok(self.splat(self.reader.ty(inst.result_type)?, self.reader.extent(self.reader.pointee(pointer)?)?.size))
+        Ok(self.constant(self.reader.ty(inst.result_type)?, self.reader.extent(self.reader.pointee(pointer)?)?.size))
     }
 
     pub(super) fn pointer_difference(&mut self, inst: &Instruction) -> Result<Operand> {
@@ -207,7 +207,7 @@ impl Code<'_, '_> {
         let element = self.reader.pointee_of(first.type_id)?.map(|element| self.reader.extent(element)).transpose()?;
         let [x, y] = pointers.map(|pointer| self.cast(Cast::PointerToInt, pointer, self.size_type()));
         let bytes = self.binary(Binary::Sub, x, y);
-        let count = self.with_constant(Binary::SDiv, bytes, element.map_or(1, |extent| extent.size.max(1)));
+        let count = self.binary_with(Binary::SDiv, bytes, element.map_or(1, |extent| extent.size.max(1)));
         Ok(self.resize(count, self.reader.ty(inst.result_type)?, Sign::Signed))
     }
 }

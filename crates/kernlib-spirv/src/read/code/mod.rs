@@ -17,7 +17,8 @@ use super::error::{Error, Problem, Result, ensure};
 use super::functions::Definition;
 use super::{Reader, limits};
 use kernlib_ir::{
-    Block, BlockId, Body, Flags, Function, Inst, InvalidIr, Signature, Terminator, Type, Value, verify_function,
+    BlockId, Body, Build, Builder, Flags, Function, Inst, InvalidIr, Signature, Terminator, Type, Value,
+    verify_function,
 };
 use rustc_hash::FxHashMap;
 use spirv::Op;
@@ -51,9 +52,7 @@ pub struct Code<'r, 'a> {
     pub position: Position,
     /// The fast-math flags of the instruction being translated.
     pub fast_math: Flags,
-    body: Body,
-    /// The block that instructions are added to.
-    block: BlockId,
+    builder: Builder,
     /// What will open the entry block, so that no loop allocates again and again.
     allocations: Vec<Inst>,
     control: control::ControlFlow<'a>,
@@ -77,7 +76,7 @@ pub fn translate<'a>(reader: &mut Reader<'a>, definition: &Definition<'a>) -> Re
     }
     code.connect_blocks()?;
 
-    let Code { reader, mut body, allocations, origins, .. } = code;
+    let Code { reader, builder: Builder { mut body, .. }, allocations, origins, .. } = code;
     let hoisted = allocations.len();
     body.blocks[Body::ENTRY].insts.splice(..0, allocations);
     reader.module.functions[*function].body = Some(body);
@@ -94,46 +93,35 @@ pub fn translate<'a>(reader: &mut Reader<'a>, definition: &Definition<'a>) -> Re
 /// A function that applies the arithmetic `inst` to parameters of the types of `operands`.
 pub fn of_instruction(reader: &mut Reader, inst: &Instruction, operands: &[Known]) -> Result<Function> {
     let mut code = Code::new(reader);
-    code.body.blocks.push(Block::default());
     let ids: Vec<Id> = (0..operands.len() as Id).collect();
     for (&id, operand) in ids.iter().zip(operands) {
         let param = code.parameter(operand.type_id)?;
         code.locals.insert(id, Local::Value(param));
     }
     let result = code.arithmetic(&Instruction { operands: &ids, ..*inst })?.ok_or(Problem::Unsupported)?;
-    code.body.blocks[Body::ENTRY].terminator = Terminator::Return([result.value][..].into());
+    code.builder.end(Terminator::Return([result.value][..].into()));
     let signature = Signature {
         params: operands.iter().map(|operand| operand.ty).collect(),
         results: vec![code.reader.ty(inst.result_type)?],
     };
-    let function = Function { signature, body: Some(code.body), ..Function::default() };
+    let function = Function { signature, body: Some(code.builder.body), ..Function::default() };
     verify_function(&reader.module, &function).map_err(|invalid| Problem::Code(invalid.violation.into()))?;
     Ok(function)
 }
 
 impl<'r, 'a> Code<'r, 'a> {
     fn new(reader: &'r mut Reader<'a>) -> Self {
-        let (locals, position, fast_math, body, allocations, control, default_fast_math, origins) = Default::default();
-        Self {
-            reader,
-            locals,
-            position,
-            fast_math,
-            body,
-            block: Body::ENTRY,
-            allocations,
-            control,
-            default_fast_math,
-            origins,
-        }
+        let (locals, position, fast_math, builder, allocations, control, default_fast_math, origins) =
+            Default::default();
+        Self { reader, locals, position, fast_math, builder, allocations, control, default_fast_math, origins }
     }
 
     fn start(&mut self, Definition { skimmed, function, modes }: &Definition) -> Result<()> {
         limits::check("the number of blocks", skimmed.labels.len() as u64, limits::BLOCKS)?;
-        for &label in &skimmed.labels {
-            let block = self.body.blocks.push(Block::default());
+        for (index, &label) in skimmed.labels.iter().enumerate() {
+            let block = if index == 0 { Body::ENTRY } else { self.builder.block() };
             self.control.blocks.insert(label, block);
-            self.body.names.blocks.extend(self.reader.preamble.name(label).map(|name| (block, name)));
+            self.builder.body.names.blocks.extend(self.reader.preamble.name(label).map(|name| (block, name)));
         }
         for param in &skimmed.params {
             let operand = self.parameter(param.result_type)?;
@@ -146,14 +134,12 @@ impl<'r, 'a> Code<'r, 'a> {
     /// Adds a parameter to the current block.
     fn parameter(&mut self, type_id: Id) -> Result<Operand> {
         let ty = self.reader.ty(type_id)?;
-        let value = self.body.values.variable(ty);
-        self.body.blocks[self.block].params.push(value);
-        Ok(Operand { value, ty, type_id })
+        Ok(Operand { value: self.builder.param(self.builder.current, ty), ty, type_id })
     }
 
     fn define(&mut self, id: Id, operand: Operand) {
         self.locals.insert(id, Local::Value(operand));
-        self.body.names.values.extend(self.reader.preamble.name(id).map(|name| (operand.value, name)));
+        self.builder.body.names.values.extend(self.reader.preamble.name(id).map(|name| (operand.value, name)));
     }
 
     /// Takes one instruction. `is_open` says whether a block has begun and not yet ended.
@@ -166,12 +152,12 @@ impl<'r, 'a> Code<'r, 'a> {
             }
             Op::FunctionEnd => ensure(!*is_open, "the last block has no end"),
             Op::Label => {
-                self.block = self.control.blocks[&inst.result];
+                self.builder.current = self.control.blocks[&inst.result];
                 ensure(!std::mem::replace(is_open, true), "the block before it has no end")
             }
             _ => {
                 ensure(*is_open, "it stands outside any block")?;
-                self.origins.push((self.block, self.body.blocks[self.block].insts.len(), inst));
+                self.origins.push((self.builder.current, self.builder.insts().len(), inst));
                 if let Some(terminator) = self.terminator(&inst)? {
                     self.close_block(terminator);
                     *is_open = false;
@@ -184,7 +170,7 @@ impl<'r, 'a> Code<'r, 'a> {
     }
 
     fn instruction(&mut self, inst: Instruction<'a>) -> Result<()> {
-        let (first_new, emitted) = (self.body.values.0.next_key(), self.body.blocks[self.block].insts.len());
+        let (first_new, emitted) = (self.builder.body.values.0.next_key(), self.builder.insts().len());
         self.fast_math = self.fast_math_of(&inst);
         let outcome = self.dispatch(inst)?;
         let declared = if inst.result_type == 0 { None } else { self.reader.result_type(inst.result_type)? };
@@ -202,7 +188,7 @@ impl<'r, 'a> Code<'r, 'a> {
             self.define(inst.result, result);
         }
         if let Some(decorations) = self.reader.kept_decorations(inst.result)? {
-            let mut new = self.body.blocks[self.block].insts[emitted..].iter_mut().chain(self.allocations.last_mut());
+            let mut new = self.builder.insts()[emitted..].iter_mut().chain(self.allocations.last_mut());
             if let Some(defining) = new.find(|new| new.results.contains(&result.value) && result.value >= first_new) {
                 defining.metadata.push(decorations);
             }
@@ -221,7 +207,7 @@ impl<'r, 'a> Code<'r, 'a> {
             SelectionMerge => return Ok(None),
             LoopMerge => return self.loop_hints(&inst).map(|()| None),
             FunctionCall => return self.function_call(&inst),
-            Undef => self.constant(self.reader.ty(inst.result_type)?, kernlib_ir::Constant::Undefined),
+            Undef => self.literal(self.reader.ty(inst.result_type)?, kernlib_ir::Constant::Undefined),
             CopyObject => self.operand(inst.word(0)?)?,
             Variable | UntypedVariableKHR => self.variable(&inst)?,
             Load => self.load_instruction(&inst)?,
@@ -284,7 +270,7 @@ impl<'r, 'a> Code<'r, 'a> {
     }
 
     fn known(&mut self, known: Known) -> Operand {
-        Operand { type_id: known.type_id, ..self.constant(known.ty, known.constant) }
+        Operand { type_id: known.type_id, ..self.literal(known.ty, known.constant) }
     }
 
     /// The values of the first `N` operands of `inst`.

@@ -51,7 +51,7 @@ impl<'a> Reader<'a> {
         let is_non_semantic = match self.preamble.set(set)? {
             InstructionSet::OpenCl => return Err(Problem::Unsupported),
             _ if !self.is_for_llvm() => return Ok(None),
-            InstructionSet::Ignored => return Ok(None),
+            InstructionSet::Auxiliary | InstructionSet::Ignored => return Ok(None),
             set => set == InstructionSet::NonSemanticDebug,
         };
         Ok(Op::from_u32(number).map(|op| DebugInst {
@@ -63,6 +63,9 @@ impl<'a> Reader<'a> {
 
     pub fn take_debug_instruction(&mut self, inst: Instruction<'a>) -> Result<()> {
         use Op::*;
+        if self.form.auxiliary_data && self.preamble.set(inst.word(0)?)? == InstructionSet::Auxiliary {
+            self.auxiliary.push(inst);
+        }
         let debug = self.debug_inst(&inst)?;
         if let Some(debug) = debug.filter(|debug| {
             !matches!(debug.op, DebugScope | DebugNoScope | DebugLine | DebugNoLine | DebugDeclare | DebugValue)

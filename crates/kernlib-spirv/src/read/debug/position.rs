@@ -7,7 +7,7 @@ use crate::read::binary::Instruction;
 use crate::read::code::Code;
 use crate::read::error::Result;
 use kernlib_ir::debug::{Entry, EntryId, Field, Kind};
-use kernlib_ir::{Constant, Description, FunctionId, Metadata, Type};
+use kernlib_ir::{Build, Constant, Description, FunctionId, Metadata, Type};
 
 /// A place in the source.
 #[derive(Clone, Copy, Default)]
@@ -82,7 +82,7 @@ impl<'a> Code<'_, 'a> {
             return Ok(());
         };
         // A variable that was optimised away has `DebugInfoNone` for its value.
-        let value = self.operand(value).unwrap_or_else(|_| self.constant(Type::CODE_POINTER, Constant::Poison));
+        let value = self.operand(value).unwrap_or_else(|_| self.literal(Type::CODE_POINTER, Constant::Poison));
         let description = Description {
             variable: variable.into(),
             expression: expression.into(),

@@ -1,5 +1,6 @@
 //! The reader, on SPIR-V that is written here or made by real compilers.
 
+mod forms;
 mod grammar;
 mod producers;
 mod refusals;

@@ -37,6 +37,16 @@ fn signedness_in_a_symbol_follows_the_instruction_at_every_width() {
 }
 
 #[test]
+fn the_delta_of_a_rotation_is_signed_only_in_opencl_c() {
+    let code = "%a = OpGroupNonUniformRotateKHR %float %lanes %y %x
+        %b = OpGroupNonUniformRotateKHR %float %lanes %y %x %two";
+    let kernel = Kernel { globals: "%lanes = OpConstant %int 3", code, ..Kernel::default() };
+    assert_becomes(kernel, Environment::OpenCl20, &["@_Z16sub_group_rotatefi(", "@_Z26sub_group_clustered_rotatefij("]);
+    let names = ["@_Z32__spirv_GroupNonUniformRotateKHRifj(", "@_Z32__spirv_GroupNonUniformRotateKHRifjj("];
+    assert_becomes(kernel, Environment::SpirvIr, &names);
+}
+
+#[test]
 fn a_vector_load_names_its_result() {
     let code = "%n = OpUConvert %long %x; %v = OpExtInst %int2 %std vloadn %n %out 2";
     let kernel = Kernel { globals: "%int2 = OpTypeVector %int 2", code, ..Kernel::default() };
@@ -73,12 +83,16 @@ fn an_atomic_has_a_form_in_each_environment() {
 }
 
 #[test]
-fn an_image_is_a_pointer_before_llvm_17() {
+fn an_image_is_a_pointer_where_khronoss_translator_of_that_release_makes_it_one() {
     let globals = "%image = OpTypeImage %void 3D 0 0 0 0 Unknown WriteOnly; %some = OpUndef %image";
     let module = Kernel { globals, code: "%order = OpImageQueryOrder %int %some", ..Kernel::default() }.assemble();
-    for (release, ty) in [(15, "ptr addrspace(1)"), (19, "target(\"spirv.Image\", void, 2, 0, 0, 0, 0, 0, 1)")] {
-        let text = verified_text(&module, &Options { release: Release::new(release).unwrap(), ..Options::default() });
-        assert_holds(&text, &[&format!("@_Z23get_image_channel_order14ocl_image3d_wo({ty} undef)")]);
+    let (pointer, handle) = ("ptr addrspace(1)", "target(\"spirv.Image\", void, 2, 0, 0, 0, 0, 0, 1)");
+    let (opencl, spirv) = ((Environment::OpenCl12, "order14ocl_image3d_wo"), (Environment::SpirvIr, "_2_0_0_0_0_0_1"));
+    for ((environment, symbol), release, ty) in
+        [(spirv, 15, pointer), (spirv, 19, handle), (opencl, 15, pointer), (opencl, 19, pointer), (opencl, 22, handle)]
+    {
+        let text = verified_text(&module, &Options { release: Release::new(release).unwrap(), ..options(environment) });
+        assert_holds(&text, &[&format!("{symbol}({ty} undef)")]);
     }
 }
 

@@ -6,8 +6,8 @@
 mod measure;
 mod prepare;
 
-use super::{ISAS, Isa, Step, processor};
-use crate::report::Report;
+use super::{ISAS, Isa, Step};
+use crate::report::{Report, processor};
 use anyhow::Result;
 use std::path::PathBuf;
 

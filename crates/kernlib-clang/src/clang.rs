@@ -1,0 +1,102 @@
+//! Finds clang and runs it.
+
+use kernlib_ir::{Module, Profile};
+use kernlib_kernel::{Error, Result};
+use kernlib_libclc::Release;
+use kernlib_llvm::{Destination, Machine};
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::{Mutex, PoisonError};
+use std::{env, fs};
+use tempfile::NamedTempFile;
+
+/// An installed clang.
+#[derive(Clone, Debug)]
+pub struct Clang {
+    program: PathBuf,
+    release: Release,
+    version: String,
+}
+
+impl Clang {
+    /// The one that `KERNLIB_CLANG` names, or else the newest on the `PATH`.
+    pub fn find() -> Result<Self> {
+        // Asking for the version starts a process, which takes longer than many a kernel does.
+        static LAST: Mutex<Option<([Option<OsString>; 2], Clang)>> = Mutex::new(None);
+        let mut last = LAST.lock().unwrap_or_else(PoisonError::into_inner);
+        let setting = ["KERNLIB_CLANG", "PATH"].map(env::var_os);
+        if let Some((_, clang)) = last.as_ref().filter(|(earlier, _)| *earlier == setting) {
+            return Ok(clang.clone());
+        }
+        let clang = setting[0].as_ref().filter(|program| !program.is_empty()).map_or_else(Self::newest, Self::at)?;
+        Ok(last.insert((setting, clang)).1.clone())
+    }
+
+    fn newest() -> Result<Self> {
+        let numbered = (Release::OLDEST.major()..=Release::NEWEST.major()).rev().map(|major| format!("clang-{major}"));
+        numbered.chain(["clang".to_owned()]).find_map(|name| Self::at(name).ok()).ok_or(Error::NoClang)
+    }
+
+    /// The one that `program` starts.
+    pub fn at(program: impl Into<PathBuf>) -> Result<Self> {
+        let program = program.into();
+        let unusable = |reason: String| Error::UnusableClang { program: program.clone(), reason };
+        let output =
+            Command::new(&program).arg("-dumpversion").output().map_err(|error| unusable(error.to_string()))?;
+        let version = String::from_utf8_lossy(&output.stdout).trim().to_owned();
+        let major = version.split('.').next().unwrap_or_default();
+        let release = major.parse::<Release>().map_err(|error| unusable(error.to_string()))?;
+        Ok(Self { program, release, version })
+    }
+
+    /// Its LLVM release.
+    pub fn release(&self) -> Release {
+        self.release
+    }
+
+    /// Its whole version, such as `22.1.8`.
+    pub fn version(&self) -> &str {
+        &self.version
+    }
+
+    /// A command that starts it.
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(&self.program);
+        command.arg("-fno-crash-diagnostics");
+        command
+    }
+
+    /// Runs a [`command`](Self::command) on the program called `name`. Returns its output and its warnings.
+    pub(crate) fn run(&self, command: &mut Command, name: &str) -> Result<(Vec<u8>, String)> {
+        let output = command
+            .output()
+            .map_err(|error| Error::UnusableClang { program: self.program.clone(), reason: error.to_string() })?;
+        let log = String::from_utf8_lossy(&output.stderr).trim_end().to_owned();
+        if output.status.success() {
+            Ok((output.stdout, log))
+        } else {
+            Err(Error::Compile { name: name.to_owned(), log })
+        }
+    }
+}
+
+/// The bytes of a shared library for this machine that holds `module`, the code of the kernel called `name`.
+/// `processor` is clang's name for the instructions that it may use, and `profile` is what those can do.
+pub fn shared_library(clang: &Clang, module: Module, name: &str, processor: &str, profile: Profile) -> Result<Vec<u8>> {
+    let destination = Destination { machine: Machine::HOST, release: clang.release(), profile };
+    let (bitcode, library) = (scratch_file(&destination.write(module)?)?, scratch_file(&[])?);
+    let mut command = clang.command();
+    command.args(["-O2", "-fno-vectorize", "-fno-slp-vectorize", "-ffp-contract=off", &format!("-march={processor}")]);
+    command.args(["-shared", "-fPIC", "-nostartfiles", "-o"]).arg(library.path());
+    // LLVM leaves a few operations, such as `frem`, to the C library.
+    command.args(["-x", "ir"]).arg(bitcode.path()).arg("-lm");
+    clang.run(&mut command, name)?;
+    fs::read(library.path()).map_err(Error::Scratch)
+}
+
+pub(crate) fn scratch_file(bytes: &[u8]) -> Result<NamedTempFile> {
+    let file = NamedTempFile::new().map_err(Error::Scratch)?;
+    fs::write(&file, bytes).map_err(Error::Scratch)?;
+    Ok(file)
+}

@@ -1,0 +1,125 @@
+//! Deals the work-groups of a launch out to threads.
+
+use crate::{Array, Library, scratch};
+use kernlib_ir::Query;
+use kernlib_kernel::{Error, Grid, Result};
+use kernlib_vectorise::{GRID_FACTS, Grouping};
+use std::iter;
+use std::ops::Range;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+
+/// How many helpings of groups there are for each thread: enough to even out groups that take longer than others.
+const HELPINGS: usize = 32;
+
+/// An argument as the kernel gets it.
+pub enum Passed {
+    /// The bits of each lane.
+    Lanes(Vec<u64>),
+    /// An array of its own.
+    Array(Array),
+    /// The address of the caller's.
+    Lent(u64),
+    /// This many bytes of each work-group's memory.
+    Local(usize),
+}
+
+/// A kernel with its arguments. Its work-groups run on the threads of the current rayon pool.
+pub struct Launch<'a> {
+    library: &'a Library,
+    /// The ids, along each dimension, of the groups that have the library's shape.
+    groups: [Range<usize>; 3],
+    words: Vec<u64>,
+    /// The words that point to memory which each thread has to itself, with its size: the local arguments and the arena.
+    own: Vec<(usize, usize)>,
+}
+
+impl<'a> Launch<'a> {
+    /// `passed` has the kernel's arguments, and then the memory of its [`Output`](crate::Output).
+    pub fn new(library: &'a Library, grid: &Grid, passed: &'a mut [Passed]) -> Result<Self> {
+        let (global, Grouping { size, enqueued, is_ragged }) = (grid.global(), library.grouping);
+        let count = |axis: usize| global[axis].div_ceil(enqueued[axis]);
+        let groups = std::array::from_fn(|axis| match global[axis] / enqueued[axis] {
+            _ if is_ragged => 0..count(axis),
+            full if size[axis] == enqueued[axis] => 0..full,
+            full => full..count(axis),
+        });
+        let answer = |fact| match fact {
+            Query::NumGroups(axis) => count(axis.into()) as u64,
+            Query::GlobalSize(axis) => global[usize::from(axis)] as u64,
+            Query::GlobalOffset(axis) => grid.offset()[usize::from(axis)] as u64,
+            _ => grid.dimensions() as u64,
+        };
+        let mut launch = Self { library, groups, words: GRID_FACTS.map(answer).to_vec(), own: Vec::new() };
+        passed.iter_mut().for_each(|passed| launch.pass(passed));
+        launch.words.extend(library.facts.variables.iter().map(|&number| library.variables.address(number)));
+        launch.pass(&mut Passed::Local(library.facts.arena_size));
+        Ok(launch)
+    }
+
+    fn pass(&mut self, passed: &mut Passed) {
+        match passed {
+            Passed::Lanes(lanes) => self.words.extend(&*lanes),
+            Passed::Array(array) => self.words.push(array.address()),
+            Passed::Lent(address) => self.words.push(*address),
+            Passed::Local(size) => {
+                self.own.push((self.words.len(), *size));
+                self.words.push(0);
+            }
+        }
+    }
+
+    /// Runs every group once.
+    ///
+    /// # Safety
+    /// The library must be one for this grid, and the arguments must suit its parameters. The kernel must keep
+    /// within its memory, and be free to do to lent memory what it does.
+    pub unsafe fn run(&mut self) -> Result<Duration> {
+        let (start, count) = (Instant::now(), self.groups.iter().map(Range::len).product());
+        let (threads, taken) = (rayon::current_num_threads().min(count), AtomicUsize::new(0));
+        let helping = count.div_ceil(threads * HELPINGS);
+        let take = || {
+            let first = taken.fetch_add(helping, Ordering::Relaxed);
+            (first < count).then(|| first..count.min(first + helping))
+        };
+        let failure = OnceLock::new();
+        // SAFETY: the caller vouches for it.
+        let work = || unsafe { self.work(iter::from_fn(take)) }.unwrap_or_else(|error| drop(failure.set(error)));
+        // This thread starts at once, while the others wake.
+        rayon::in_place_scope(|scope| {
+            (1..threads).for_each(|_| scope.spawn(|_| work()));
+            work();
+        });
+        failure.into_inner().map_or(Ok(start.elapsed()), Err)
+    }
+
+    /// Runs the groups with the numbers in `helpings` on this thread.
+    ///
+    /// # Safety
+    /// As for [`run`](Self::run).
+    unsafe fn work(&self, helpings: impl Iterator<Item = Range<usize>>) -> Result<()> {
+        let sizes = [self.library.facts.context_size].into_iter().chain(self.own.iter().map(|&(_, size)| size));
+        scratch::lend(sizes, |places| {
+            let (mut words, [columns, rows, planes]) = (self.words.clone(), &self.groups);
+            for (&(word, _), place) in self.own.iter().zip(&places[1..]) {
+                words[word] = place.expose_provenance() as u64;
+            }
+            for Range { start: mut next, end } in helpings {
+                while next < end {
+                    let (first, row) = (columns.start + next % columns.len(), next / columns.len());
+                    let length = (columns.end - first).min(end - next);
+                    let (y, z) = (rows.start + row % rows.len(), planes.start + row / rows.len());
+                    let [x, x_end, y, z] = [first, first + length, y, z].map(|id| id as u64);
+                    // SAFETY: the arena and the context have the sizes that the library asks for, and the caller
+                    // vouches for the arguments and the kernel.
+                    match unsafe { (self.library.entry)(words.as_ptr(), places[0], x, x_end, y, z) } {
+                        0 => next += length,
+                        after => return Err(Error::DivergentBarrier([after - 1, y, z])),
+                    }
+                }
+            }
+            Ok(())
+        })
+    }
+}

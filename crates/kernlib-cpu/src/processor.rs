@@ -1,0 +1,49 @@
+//! The vector instructions that kernels are compiled for.
+
+use kernlib_host::Instructions;
+use kernlib_ir::{PROFILES, Profile};
+
+/// This machine's processor, as far as one set of instructions goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Processor {
+    instructions: Instructions,
+    /// The floats in a register.
+    pub(crate) lanes: u16,
+    pub(crate) name_in_clang: &'static str,
+}
+
+impl Processor {
+    /// With these `instructions`, if it has them and kernels can be compiled for them.
+    pub fn with(instructions: Instructions) -> Option<Self> {
+        let (lanes, name_in_clang) = match instructions {
+            Instructions::Avx512 => (16, "x86-64-v4"),
+            Instructions::Avx2 => (8, "x86-64-v3"),
+            Instructions::Sse42 => (4, "x86-64-v2"),
+            Instructions::Neon => (4, "armv8-a"),
+            Instructions::Portable if cfg!(target_arch = "x86_64") => (4, "x86-64"),
+            _ => return None,
+        };
+        instructions.is_available().then_some(Self { instructions, lanes, name_in_clang })
+    }
+
+    /// With the best that it has, or those that `KERNLIB_ISA` names.
+    pub fn best() -> Option<Self> {
+        [Instructions::best()].into_iter().chain(Instructions::available()).find_map(Self::with)
+    }
+
+    /// The floats in one of its registers.
+    pub fn lanes(self) -> usize {
+        self.lanes.into()
+    }
+
+    /// The name of its instructions.
+    pub fn name(self) -> &'static str {
+        self.instructions.name()
+    }
+
+    /// The one under which the errors of the builtins are measured for those.
+    pub fn profile(self) -> Profile {
+        let named = PROFILES.iter().find(|named| named.instruction_sets.contains(&self.name()));
+        named.expect("each instruction set has a profile").profile
+    }
+}
