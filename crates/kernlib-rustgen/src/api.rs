@@ -82,7 +82,7 @@ impl Form<'_> {
 
     fn signature(&self, float: &str) -> String {
         let params = list(self.params().map(|(name, slot)| format!("{name}: Vector<{}, S>", element(slot, float))));
-        format!("fn {}<S: Isa>(isa: S, {params}) -> {}", self.name(), self.result_type(float))
+        format!("fn {}<S: Isa>(isa: S, {params}) -> Option<{}>", self.name(), self.result_type(float))
     }
 
     fn implementation(&self, named: &NamedProfile, format: Format, items: &mut Items) -> Result<String, Error> {
@@ -91,7 +91,7 @@ impl Form<'_> {
         let body = body::write(&tree, &format!("{}_{}", self.name(), float(format)), width, items)
             .map_err(|op| Error::Unsupported { function: self.function.name(), op })?;
         Ok(format!(
-            "#[inline(always)]\n{} {{\nlet {} = {body}::<S::Narrow, _, S::Pace>(isa.base(), {});\n{}\n}}\n",
+            "#[inline(always)]\n{} {{\nlet {} = {body}::<S::Narrow, _, S::Pace>(isa.base(), {})?;\nSome({})\n}}\n",
             self.signature(float(format)),
             tuple(self.results().map(|(name, _)| name.to_owned())),
             list(self.params().map(|(name, _)| format!("{name}.register"))),
@@ -117,9 +117,10 @@ const INPUTS: &[usize] = &[{}];
 const OUTPUTS: &[usize] = &[{}];
 const WORKS_IN_DOUBLE: bool = {} || size_of::<T>() == size_of::<f64>();
 #[inline(always)]
-unsafe fn step<S: Isa>(isa: S, from: Inputs, to: Outputs, index: usize) {{
+unsafe fn step<S: Isa>(isa: S, from: Inputs, to: Outputs, index: usize) -> bool {{
 // SAFETY: the caller vouches for the columns.
-unsafe {{ let {} = <T::Math<S> as Math<T>>::{name}(isa, {reads}); {writes} }}
+unsafe {{ let Some({}) = <T::Math<S> as Math<T>>::{name}(isa, {reads}) else {{ return false }}; {writes} }}
+true
 }}
 }}
 ",
@@ -159,7 +160,7 @@ unsafe {{ let {} = <T::Math<S> as Math<T>>::{name}(isa, {reads}); {writes} }}
 pub fn {name}({}) -> {} {{
 let isa = {receiver}.isa;
 let ({names},) = ({},);
-isa.enabled(#[inline(always)] move || <T::Math<S> as Math<T>>::{name}(isa, {names}))
+isa.enabled(#[inline(always)] move || <T::Math<S> as Math<T>>::{name}(isa, {names}).expect(\"no public pace gives up\"))
 }}
 ",
             self.description(),

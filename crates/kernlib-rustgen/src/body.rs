@@ -3,8 +3,11 @@
 //! The code is generic over a register `N` of 32-bit lanes, a register `W` of as many 64-bit lanes, and a pace `P`. The
 //! registers hold plain bits, which each operation reads in its own way. A truth value is a mask of whichever width
 //! produced it.
+//!
+//! A function gives `None` if its pace is one that gives up, and a lane needs a rare path.
 
 use crate::items::Items;
+use crate::ordinary::Ordinary;
 use kernlib_ir::trace::Exception;
 use kernlib_ir::{Cast, Inst, Node, Op, Region, Tree, Value, Values};
 use rustc_hash::FxHashMap;
@@ -128,6 +131,7 @@ pub struct Writer<'a> {
     pub items: &'a mut Items,
     /// The instruction behind each value that has one.
     pub definitions: FxHashMap<Value, &'a Inst>,
+    ordinary: Ordinary<'a>,
     stem: &'a str,
     /// The width of truth values that nothing else decides.
     usual_width: Width,
@@ -139,21 +143,26 @@ pub struct Writer<'a> {
 /// It fails with the first operation that registers lack.
 pub fn write(tree: &Tree, stem: &str, usual_width: Width, items: &mut Items) -> Result<String, Op> {
     let (definitions, mask_widths, scope) = Default::default();
-    let mut writer = Writer { values: &tree.values, items, definitions, stem, usual_width, mask_widths, scope };
+    let (values, ordinary) = (&tree.values, Ordinary::of(tree));
+    let mut writer = Writer { values, items, definitions, ordinary, stem, usual_width, mask_widths, scope };
     tree.params.iter().for_each(|&param| drop(writer.operand(param)));
     let results = writer.region(&tree.body, None)?;
     let Scope { captured, text, .. } = writer.scope;
-    let rest = format!("{} {{\n{text}{}\n}}", signature("", &captured, &results), tuple(texts(&results)));
+    let (head, types) = (head("", &captured), types(&results));
+    // In lanes that the caller drops, LLVM would compute on any bits, and so raise false exceptions.
+    let whole = results.iter().map(|result| format!("{}::hidden({})", result.shape, result.text));
+    let rest = format!("{head} -> Option<{types}> {{\n{text}Some({})\n}}", tuple(whole));
     Ok(items.intern("#[inline(always)]\nfn", stem, rest))
 }
 
-fn signature(leading: &str, captured: &[(Value, Shape)], results: &[Expr]) -> String {
+fn head(leading: &str, captured: &[(Value, Shape)]) -> String {
     let params: String =
         captured.iter().enumerate().map(|(index, (_, shape))| format!(", p{index}: {shape}")).collect();
-    format!(
-        "{GENERICS}(isa: N::Isa{leading}{params}) -> {}",
-        tuple(results.iter().map(|result| result.shape.to_string()))
-    )
+    format!("{GENERICS}(isa: N::Isa{leading}{params})")
+}
+
+fn types(exprs: &[Expr]) -> String {
+    tuple(exprs.iter().map(|expr| expr.shape.to_string()))
 }
 
 fn texts(exprs: &[Expr]) -> impl Iterator<Item = String> {
@@ -243,7 +252,8 @@ impl<'a> Writer<'a> {
             match node {
                 Node::Inst(inst) if Exception::of(inst.flags).is_some() => {
                     let lanes = self.operand(inst.args[0]).within(active);
-                    self.line(format!("if {} {{ {}(); }}", lanes.any(), raiser(inst)));
+                    self.rarely(&lanes, active);
+                    self.line(format!("{}(); }}", raiser(inst)));
                 }
                 Node::Inst(inst) => {
                     if let Some(Node::Inst(next)) = nodes.peek()
@@ -257,6 +267,7 @@ impl<'a> Writer<'a> {
                         continue;
                     }
                     let expr = self.instruction(inst).ok_or_else(|| inst.op.clone())?;
+                    let expr = if active.is_none() { self.unless_foregone(inst, expr) } else { expr };
                     let variable = self.bind(&expr);
                     if inst.op == Op::Fma {
                         self.line(format!("P::step({});", variable.text));
@@ -269,7 +280,7 @@ impl<'a> Writer<'a> {
                     let others = self.arm(&arms[1], &condition.not().within(active))?;
                     let lanes = condition.within(active);
                     let merged = if *rare && !is_cheap(&arms[0], CHEAP_RARE_ARM) {
-                        self.rare_arm(&arms[0], &lanes, &others)?
+                        self.rare_arm(&arms[0], &lanes, active, &others)?
                     } else {
                         let chosen = self.arm(&arms[0], &lanes)?;
                         chosen.iter().zip(&others).map(|(x, y)| self.bind(&condition.select(x, y))).collect()
@@ -280,6 +291,29 @@ impl<'a> Writer<'a> {
             }
         }
         Ok(region.yields.iter().map(|&value| self.operand(value)).collect())
+    }
+
+    /// `full`, which is the result of `inst`. If that is a choice which only rare lanes need, a pace that gives up does so
+    /// here, and makes none.
+    fn unless_foregone(&mut self, inst: &Inst, full: Expr) -> Expr {
+        let Some(truth) = self.ordinary.truth(inst.args[0]).filter(|_| inst.op == Op::Select) else { return full };
+        let condition = self.operand(inst.args[0]);
+        let rare = if truth { condition.not() } else { condition };
+        let usual = self.operand_as(inst.args[if truth { 1 } else { 2 }], full.shape);
+        let text = format!(
+            "if P::GIVES_UP {{ if {} {{ cold(); return None; }} {usual} }} else {{ {} }}",
+            rare.any(),
+            full.text
+        );
+        Expr::new(full.shape, text)
+    }
+
+    /// Opens a block that runs if there are any `lanes`, which is rare.
+    fn rarely(&mut self, lanes: &Expr, active: Option<&Expr>) {
+        self.line(format!("if {} {{", lanes.any()));
+        if active.is_none() {
+            self.line("if P::GIVES_UP { cold(); return None; }");
+        }
     }
 
     /// Runs `arm` if any of `lanes` needs it. What it yields means nothing in the other lanes.
@@ -298,10 +332,16 @@ impl<'a> Writer<'a> {
     }
 
     /// Replaces `lanes` of `common` by what `arm` yields, in cold code that runs only if there are any.
-    fn rare_arm(&mut self, arm: &'a Region, lanes: &Expr, common: &[Expr]) -> Result<Vec<Expr>, Op> {
+    fn rare_arm(
+        &mut self,
+        arm: &'a Region,
+        lanes: &Expr,
+        active: Option<&Expr>,
+        common: &[Expr],
+    ) -> Result<Vec<Expr>, Op> {
         let lanes = self.bind(lanes);
         let variables = self.mutable(common);
-        self.line(format!("if {} {{", lanes.any()));
+        self.rarely(&lanes, active);
         let rare = if is_short(arm) {
             self.line("cold();");
             self.region(arm, Some(&lanes))?
@@ -320,8 +360,9 @@ impl<'a> Writer<'a> {
         let yields = self.region(arm, Some(&Expr::new(lanes.shape, "lanes".into())))?;
         let Scope { captured, text, .. } = std::mem::replace(&mut self.scope, caller);
         let rest = format!(
-            "{} {{\nisa.outlined(#[inline(always)] move || {{\n{text}{}\n}})\n}}",
-            signature(&format!(", lanes: {}", lanes.shape), &captured, &yields),
+            "{} -> {} {{\nisa.outlined(#[inline(always)] move || {{\n{text}{}\n}})\n}}",
+            head(&format!(", lanes: {}", lanes.shape), &captured),
+            types(&yields),
             tuple(texts(&yields)),
         );
         let function = self.items.intern("#[cold]\n#[inline(always)]\nfn", &format!("{}_rare", self.stem), rest);

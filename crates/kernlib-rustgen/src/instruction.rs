@@ -147,6 +147,11 @@ impl Writer<'_> {
         if relations.contains(Relations::UNORDERED) {
             return self.compare_floats(!relations, x, y).not();
         }
+        let is_magnitude = self.definitions.get(&x).is_some_and(|inst| inst.op == Op::Unary(Unary::FAbs));
+        if relations == Relations::LESS && is_magnitude && self.float_constant(y).is_some_and(|limit| limit > 0.0) {
+            // As integers they are in the same order, with a NaN last, and no machine needs to be kept quiet.
+            return self.test("slt", x, y);
+        }
         let equal = relations.contains(Relations::EQUAL);
         let name = if equal { "quiet_fle" } else { "quiet_flt" };
         match (relations.contains(Relations::LESS), relations.contains(Relations::GREATER)) {

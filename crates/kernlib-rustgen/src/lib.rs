@@ -11,6 +11,7 @@ mod function;
 mod half;
 mod instruction;
 mod items;
+mod ordinary;
 
 pub use function::{Entry, Function, Slot, entries, functions};
 pub use kernlib_ir::{NamedProfile, PROFILES};

@@ -1,7 +1,7 @@
 //! The instruction sets, and which of them this processor has.
 
 use crate::math::{self, Math};
-use crate::pace::{Free, Frugal, InStep, Pace};
+use crate::pace::{Free, Frugal, Hasty, InStep, Pace};
 use crate::register::{self, Lower, Narrow, Pair, Register};
 use crate::{Element, LengthMismatch, Vector};
 use core::fmt::{self, Debug};
@@ -81,6 +81,10 @@ pub struct Twice<S>(S);
 #[derive(Clone, Copy, Debug)]
 pub struct Called<S>(pub S);
 
+/// The instruction set `S` for math functions that give up on a vector with a rare lane.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Hopeful<S>(pub S);
+
 /// The instruction set `S` with half its lanes, so that a vector of `f64` is one register; see [`Halve`].
 #[derive(Clone, Copy, Debug)]
 pub struct Halved<S>(S);
@@ -138,6 +142,7 @@ macro_rules! wrappers {
 wrappers! {
     Twice<Isa>: Pair<S::Narrow>, InStep;
     Called<Isa>: S::Narrow, Frugal;
+    Hopeful<Isa>: S::Narrow, Hasty;
     Halved<Halve>: S::Half, S::Pace;
 }
 

@@ -5,7 +5,7 @@
 
 #![allow(improper_ctypes_definitions, reason = "only Rust calls a pass")]
 
-use crate::isa::{Called, Halve};
+use crate::isa::{Called, Halve, Hopeful};
 use crate::slices::{Buffer, Column};
 use crate::{Float, InstructionSet, Isa, Portable};
 use core::{array, ptr};
@@ -26,11 +26,11 @@ pub trait Kernel<T: Float>: Sized {
     /// Whether its arithmetic is on `f64`, of which a vector takes two registers.
     const WORKS_IN_DOUBLE: bool;
 
-    /// Computes the vector at `index`.
+    /// Computes the vector at `index`, and says so. Only a [`Hopeful`] instruction set may give up, and writes nothing then.
     ///
     /// # Safety
     /// The columns must hold a whole vector of this kernel's types there.
-    unsafe fn step<S: Isa>(isa: S, from: Inputs, to: Outputs, index: usize);
+    unsafe fn step<S: Isa>(isa: S, from: Inputs, to: Outputs, index: usize) -> bool;
 
     /// Its [`Pass`]. Never inlined, so that the crates of one program share a single copy.
     ///
@@ -60,18 +60,13 @@ simd! {
             len
         } else if const { S::LANES < 8 } {
             whole_steps::<_, T, K>(isa, 0, len, firsts)
-        } else if const { K::WORKS_IN_DOUBLE } {
-            whole_steps::<_, T, K>(isa.twice(), 0, len, firsts)
-        } else {
-            whole_steps::<_, T, K>(isa.twice().twice(), 0, len, firsts)
-        };
-        let done = if const { is_halved::<S, T>() } {
+        } else if const { is_halved::<S, T>() } {
             // SAFETY: no math function doubles the lanes.
-            whole_steps::<_, T, K>(Called(unsafe { isa.halve() }), done, len, firsts)
-        } else if const { S::LANES >= 8 } {
-            whole_steps::<_, T, K>(Called(isa), done, len, firsts)
+            by_turns::<_, _, T, K>(isa.twice(), unsafe { isa.halve() }, len, firsts)
+        } else if const { K::WORKS_IN_DOUBLE } {
+            by_turns::<_, _, T, K>(isa.twice(), isa, len, firsts)
         } else {
-            done
+            by_turns::<_, _, T, K>(isa.twice().twice(), isa, len, firsts)
         };
         if done < len {
             let sizes = || K::INPUTS.iter().chain(K::OUTPUTS);
@@ -97,15 +92,26 @@ simd! {
         size_of::<T>() == size_of::<f64>() && S::LANES >= 8
     }
 
-    /// Goes on from `index` for as long as a vector fits, and gives where that ends.
-    fn whole_steps<S: Isa, T: Float, K: Kernel<T>>(isa: S, mut index: usize, len: usize, firsts: [*mut u8; 4]) -> usize {
-        let ((from, to), end) = (columns::<T, K>(firsts), len - len % S::LANES);
-        while index < end {
-            // SAFETY: the columns hold `len` elements of this kernel's types.
-            unsafe { K::step(isa, from, to, index) };
+    /// Takes `wide` steps over ordinary elements and `single` ones past the rest, and gives where no vector fits any more.
+    fn by_turns<W: Isa, S: Isa, T: Float, K: Kernel<T>>(wide: W, single: S, len: usize, firsts: [*mut u8; 4]) -> usize {
+        let (mut index, mut stretch) = (0, W::LANES);
+        while len - index >= S::LANES {
+            let stop = whole_steps::<_, T, K>(Hopeful(wide), index, len, firsts);
+            // Where rare elements crowd, ever fewer wide steps are begun in vain.
+            stretch = if stop == index { 2 * stretch } else { W::LANES };
+            index = whole_steps::<_, T, K>(Called(single), stop, len.min(stop + stretch), firsts);
+        }
+        index
+    }
+
+    /// Goes on from `index` for as long as a vector fits before `end` and is not given up, and gives where that stops.
+    fn whole_steps<S: Isa, T: Float, K: Kernel<T>>(isa: S, mut index: usize, end: usize, firsts: [*mut u8; 4]) -> usize {
+        let ((from, to), end) = (columns::<T, K>(firsts), end - (end - index) % S::LANES);
+        // SAFETY: the columns hold elements of this kernel's types up to `end`.
+        while index < end && unsafe { K::step(isa, from, to, index) } {
             index += S::LANES;
         }
-        end
+        index
     }
 
     /// For a `len` from 1 to less than the lanes.

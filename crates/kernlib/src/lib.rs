@@ -28,6 +28,9 @@
 //! and the portable fallback lack fused multiply-add: they meet OpenCL's limits, and come as near to the level as they
 //! can. The functions assume the default rounding mode, and that subnormals are not flushed.
 //!
+//! A math function raises the floating-point exceptions invalid, divide-by-zero and overflow just if C's annex F has the
+//! scalar function do so for some element. Underflow and inexact are unspecified.
+//!
 //! # Features
 //!
 //! `std`, on by default, chooses the instruction set at run time. Without it the crate is `no_std`, and uses the best

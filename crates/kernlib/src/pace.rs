@@ -1,4 +1,4 @@
-//! Two hints that overrule LLVM's choices in the math functions. Neither changes a result.
+//! Hints that overrule LLVM's choices in the math functions. None changes a result.
 //!
 //! A polynomial is a long chain of steps that wait for each other. A processor is kept busy only by several such chains
 //! at once, and it looks no further ahead for them than its queues and spare registers reach.
@@ -7,6 +7,9 @@ use crate::register::Register;
 
 /// How a math function is laid out in machine code.
 pub trait Pace {
+    /// Whether a function leaves a vector with a rare lane to its caller.
+    const GIVES_UP: bool = false;
+
     /// The constant `BITS` in each lane.
     #[inline(always)]
     fn constant<R: Register, const BITS: u64>(isa: R::Isa) -> R {
@@ -30,6 +33,18 @@ impl Pace for InStep {
     #[inline(always)]
     fn step<R: Register>(result: R) {
         R::demand(result);
+    }
+}
+
+/// As [`InStep`], with no rare paths. What those need later would be spilled on the common one.
+pub struct Hasty;
+
+impl Pace for Hasty {
+    const GIVES_UP: bool = true;
+
+    #[inline(always)]
+    fn step<R: Register>(result: R) {
+        InStep::step(result);
     }
 }
 

@@ -33,7 +33,8 @@ macro_rules! registers {
                 eq(x, y) -> bool = <$unsigned as PartialEq>::eq(&x, &y);
                 slt(x, y) -> bool = <$signed as PartialOrd>::lt(&x, &y);
                 ult(x, y) -> bool = <$unsigned as PartialOrd>::lt(&x, &y);
-                feq(x, y) -> bool = <$float as PartialEq>::eq(&x, &y);
+                // LLVM would test for an infinity with `>=`, which raises an exception beside a NaN.
+                feq(x, y) -> bool = <$float as PartialEq>::eq(&x, &core::hint::black_box(y));
                 flt(x, y) -> bool = <$float as PartialOrd>::lt(&x, &y);
                 fle(x, y) -> bool = <$float as PartialOrd>::le(&x, &y);
 

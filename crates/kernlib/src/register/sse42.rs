@@ -47,6 +47,10 @@ impl Register for Xmm32 {
         slt(x, y) = _mm_cmplt_epi32(x, y);
         feq(x, y) = _mm_cmpeq_ps(x, y);
         flt(x, y) = _mm_cmplt_ps(x, y);
+        quiet_flt(x, y) = {
+            let ordered = _mm_cmpord_ps(x, y);
+            _mm_cmplt_ps(_mm_and_ps(x, ordered), _mm_and_ps(y, ordered))
+        };
         fle(x, y) = _mm_cmple_ps(x, y);
 
         add(x, y) = _mm_add_epi32(x, y);
@@ -102,6 +106,10 @@ impl Register for Xmm64 {
         slt(x, y) = _mm_cmpgt_epi64(y, x);
         feq(x, y) = _mm_cmpeq_pd(x, y);
         flt(x, y) = _mm_cmplt_pd(x, y);
+        quiet_flt(x, y) = {
+            let ordered = _mm_cmpord_pd(x, y);
+            _mm_cmplt_pd(_mm_and_pd(x, ordered), _mm_and_pd(y, ordered))
+        };
         fle(x, y) = _mm_cmple_pd(x, y);
 
         add(x, y) = _mm_add_epi64(x, y);
