@@ -32,7 +32,7 @@ impl Grid {
 pub struct Reduced<F: Float> {
     /// Only the bits that count within a turn are right.
     pub k: Val<F::Unsigned>,
-    /// NaN for an infinite angle. One word if [`is_rough`], and otherwise two that may nearly cancel.
+    /// NaN for an infinite angle. One word at `fast`, and otherwise two that may nearly cancel.
     pub r: Pair<F>,
 }
 
@@ -77,7 +77,7 @@ impl<F: Float> Reduced<F> {
             let undefined = Self { k: Val::new(0), r: common.r.map(|_| Val::new(f64::NAN)) };
             unless_rare(!x.is_finite(), undefined, || {
                 let (k, r) = Self::of_huge(x, grid);
-                Self { k, r: if is_rough(level) { r.value().into() } else { r } }
+                Self { k, r: in_words(r, level) }
             })
         })
     }
@@ -92,7 +92,8 @@ impl<F: Float> Reduced<F> {
         let hi = near + multiple * -second;
         let r = Pair::new(hi, multiple.mad(-third, cancel(multiple, -second, near - hi)));
         // The first difference is exact, except that of a small x from ±π/2.
-        Self { k, r: if grid == Grid::CosineZeros { r.plus_low(x - undo_cancel(multiple, first, near)) } else { r } }
+        let r = if grid == Grid::CosineZeros { r.plus_low(x - undo_cancel(multiple, first, near)) } else { r };
+        Self { k, r: in_words(r, level) }
     }
 
     /// Payne and Hanek's reduction. With x = m·2^e for an integer m, the bits of 2/π above 2^(2−e) add only whole
@@ -102,8 +103,7 @@ impl<F: Float> Reduced<F> {
         let m = (bits & F::FRACTION_MASK) | (1 << F::FRACTION_BITS);
         let start = (bits >> F::FRACTION_BITS) + (64 - 2 - F::MAX_EXPONENT - F::FRACTION_BITS);
         let (index, shift) = (start >> i64::from(width.ilog2()), start & (width - 1));
-        let table = two_over_pi::<F>();
-        let words = [0, 1, 2, 3].map(|offset| Val::<F::Unsigned>::lookup(&table, index + offset));
+        let words = [0, 1, 2, 3].map(|offset| Val::<F::Unsigned>::lookup(&two_over_pi::<F>(offset), index));
         let [a, b, c] = [0, 1, 2].map(|at| (words[at] << shift) | (words[at + 1] >> 1 >> (width - 1 - shift)));
 
         // The fraction of a turn in two words. Its leading bits number the points of the grid.
@@ -132,6 +132,11 @@ impl<F: Float> Reduced<F> {
     }
 }
 
+/// r in as many words as `level` works with.
+fn in_words<F: Float>(r: Pair<F>, level: Accuracy) -> Pair<F> {
+    if level == Accuracy::Fast { r.value().into() } else { r }
+}
+
 /// a·b + rest, where `rest` is what `cancel` left of some number after subtracting a·b.
 fn undo_cancel<F: Float>(a: Val<F>, b: f64, rest: Val<F>) -> Val<F> {
     if profile().fma {
@@ -141,12 +146,12 @@ fn undo_cancel<F: Float>(a: Val<F>, b: f64, rest: Val<F>) -> Val<F> {
     (rest + product.lo) + product.hi
 }
 
-/// The bits of 2/π after 64 zeros, in words as wide as `F`, as far as its largest number needs them.
-fn two_over_pi<F: Float>() -> Vec<i64> {
+/// The bits of 2/π after 64 zeros, in words as wide as `F`: from the `first`, one for each index that an exponent gives.
+fn two_over_pi<F: Float>(first: i64) -> Vec<i64> {
     let per_word = 64 / F::WIDTH;
     let word = |index: i64| {
         let whole = TWO_OVER_PI_WORDS.get((index / per_word) as usize).copied().unwrap_or_default();
         (whole >> (64 - F::WIDTH * (index % per_word + 1))) as i64
     };
-    (0..by_format::<F, _>(16, 32)).map(word).collect()
+    (first..first + by_format::<F, _>(8, 32)).map(word).collect()
 }

@@ -37,13 +37,22 @@ fn minmag<F: Float>(x: Val<F>, y: Val<F>) -> Val<F> {
     x.abs().below(y.abs()).select(x, y.abs().below(x.abs()).select(y, x.min(y)))
 }
 
-/// Counts along the number line in integers, which no machine flushes.
 fn nextafter<F: Float>(x: Val<F>, y: Val<F>) -> Val<F> {
+    if F::WIDTH == 32 && !profile().subnormals {
+        return next_by_place(x, y);
+    }
+    let (up, down) = (x.below(y), x.above(y));
+    let beside = (x.signed_bits() + (up ^ x.sign_bit()).select(1, -1)).reinterpret();
+    let neighbour = x.equals(0.0).select(Val::<F>::with_bits(1).copysign(y), beside);
+    raise(Exception::Overflow, neighbour.is_infinite() & (up | down));
+    (up | down).select(neighbour, x.is_nan().select(x, y))
+}
+
+/// Counts along the number line in integers, which no machine flushes.
+fn next_by_place<F: Float>(x: Val<F>, y: Val<F>) -> Val<F> {
     let place = |x: Val<F>| x.sign_bit().select(-x.abs().signed_bits(), x.abs().signed_bits());
     let (from, toward) = (place(x), place(y));
     let next = from + from.below(toward).select(1, -1);
     let neighbour = next.max(-next).reinterpret::<F>().copysign(from.equals(0).select(y, x));
-    let result = x.is_nan().select(x, (from.equals(toward) | y.is_nan()).select(y, neighbour));
-    raise(Exception::Overflow, result.is_infinite() & x.is_finite());
-    result
+    x.is_nan().select(x, (from.equals(toward) | y.is_nan()).select(y, neighbour))
 }

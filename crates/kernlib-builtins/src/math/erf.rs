@@ -20,8 +20,10 @@ fn erf<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     let a = magnitude_limited_to(x, by_format::<F, _>(ERF_SATURATES[0], ERF_SATURATES[1]));
     let choices: &[Pieces] = by_format::<F, _>(&[ERF_IN_32_FLOATS, ERF_IN_8_FLOATS], &[ERF_IN_16_DOUBLES]);
     if let Some(pieces) = choices.iter().find(|pieces| pieces.table_bytes::<F>() <= profile().cheap_table_bytes) {
-        // The pieces hold only the small difference from a ramp, so their rounding errors hardly count.
-        let sum = |a: Val<F>| pieces.at(a, level) + limited_to(a, 1.0);
+        // At `precise` they hold only the small difference from a ramp, so their rounding errors hardly count.
+        let sum = |a: Val<F>| {
+            if level == Accuracy::Fast { pieces.at(a, level) } else { pieces.at(a, level) + limited_to(a, 1.0) }
+        };
         return if F::WIDTH == 64 || profile().subnormals { sum(a) } else { without_underflow(a, sum) }.copysign(x);
     }
     if prefers_rows::<F>(level) {
@@ -76,19 +78,17 @@ fn erf_by_decay<F: Float>(a: Val<F>) -> Val<F> {
 }
 
 fn erfc<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
-    let upper_tail = if prefers_rows::<F>(level) {
-        let has_row = magnitude_below(x, ERFC_ROWS_END);
-        unless_rare(has_row, erfc_from_rows(harmless(has_row, x.abs(), 0.0), level), || upper_tail(x, level))
-    } else {
-        upper_tail(x, level)
-    };
+    let a = magnitude_limited_to(x, by_format::<F, _>(ERFC_VANISHES[0], ERFC_VANISHES[1]));
+    // Far below zero the tail does not show, and would underflow, which is slow.
+    let saturates = by_format::<F, _>(ERF_SATURATES[0], ERF_SATURATES[1]);
+    let a = harmless(!x.below(-saturates), a, saturates);
+    let upper_tail = if prefers_rows::<F>(level) { erfc_from_rows(a, level) } else { upper_tail(a, level) };
     x.sign_bit().select(2.0 - upper_tail, upper_tail)
 }
 
 /// By Laplace's continued fraction, erfc a = (e^−a² / √π) / (a + ½/(a + 1/(a + …))). A fitted quotient stands in for all
 /// but its first terms, which damp the quotient's rounding errors.
-fn upper_tail<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
-    let a = magnitude_limited_to(x, by_format::<F, _>(ERFC_VANISHES[0], ERFC_VANISHES[1]));
+fn upper_tail<F: Float>(a: Val<F>, level: Accuracy) -> Val<F> {
     // Without fusing, single words lose too much for any level.
     if level == Accuracy::Fast && profile().fma { fast_tail(a) } else { precise_tail(a) }
 }

@@ -11,13 +11,7 @@ pub fn erf_from_rows<F: Float>(a: Val<F>, level: Accuracy) -> Val<F> {
     let c = Rounded::product(a, 1.0, ERF_STEP_BITS);
     let d = a - c.value;
     let series = |terms| integral_minus_one(c.value * d, -2.0, d * d, terms);
-    let row = |columns: [[f64; ERF_VALUES.len()]; 2]| {
-        columns.map(|column| {
-            let mut table = column.to_vec();
-            table.resize(column.len().next_power_of_two(), 0.0);
-            Val::<F>::lookup(&table, c.bits)
-        })
-    };
+    let row = |columns: [[f64; ERF_VALUES.len()]; 2]| row(columns.each_ref(), c);
     // The tables hold the difference from a ramp, so that their rounding errors hardly count.
     if level == Accuracy::Fast {
         let ramp = |index: usize| (index as f64 * power_of_two(-ERF_STEP_BITS)).min(1.0);
@@ -31,24 +25,30 @@ pub fn erf_from_rows<F: Float>(a: Val<F>, level: Accuracy) -> Val<F> {
     ramp + d.mad(whole_slope.mad(series(&[6, 4, 2, 1]), slope), value)
 }
 
-/// The last row of erfc.
-pub const ERFC_ROWS_END: f64 = (ERFC_VALUES.len() - 1) as f64 / (1 << ERF_STEP_BITS) as f64;
+/// The entries for c, which are zeros past the end.
+fn row<F: Float, const LEN: usize>(columns: [&[f64; LEN]; 2], c: Rounded<F>) -> [Val<F>; 2] {
+    columns.map(|column| {
+        let mut table = column.to_vec();
+        table.resize(LEN.next_power_of_two(), 0.0);
+        Val::<F>::lookup(&table, c.bits)
+    })
+}
 
-/// erfc a, up to [`ERFC_ROWS_END`]. Over a step it falls by up to an eighth, nearly all of which is 2·cd, and exact.
+/// erfc a, up to where that rounds to 0. Over a step it falls by up to a fifth, nearly all of which is 2·cd, and exact.
 pub fn erfc_from_rows<F: Float>(a: Val<F>, level: Accuracy) -> Val<F> {
     let c = Rounded::product(a, 1.0, ERF_STEP_BITS);
-    let [value, packed] = [&ERFC_VALUES, &ERFC_EXCESSES].map(|column| Val::<F>::lookup(column, c.bits));
+    let [value, packed] = row([&ERFC_VALUES, &ERFC_EXCESSES], c);
     let d = a - c.value;
     let t = (c.value + c.value) * d;
     let series = |terms| integral_minus_one(t, -1.0, d * d, terms);
     let linear = packed.mad(d, t);
     let fall = if level == Accuracy::Fast {
-        linear.mad(series(&[10, 7, 4]), linear)
+        linear.mad(series(&[11, 8, 4]), linear)
     } else {
         let excess = Rounded::product(packed, 1.0, ERFC_EXCESS_BITS).value;
-        t + linear.mad(series(&[10, 8, 5]), excess.mad(d, (excess - packed) * ERFC_ERROR_GAIN.recip()))
+        t + linear.mad(series(&[12, 9, 5]), excess.mad(d, (excess - packed) * ERFC_ERROR_GAIN.recip()))
     };
-    (-value).mad(fall, value)
+    (-value).mad(fall, value) * power_of_two(-ERFC_LIFT_BITS)
 }
 
 /// ∫₀¹ e^(factor·t·s − q·s²) ds − 1, term by term. With each power of q go so many `terms` in t.

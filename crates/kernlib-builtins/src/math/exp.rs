@@ -172,7 +172,7 @@ impl<F: Float> Reduced<F> {
     pub fn expm1(&self, level: Accuracy) -> Pair<F> {
         let (scale, r) = (self.k.scale_normal(Val::new(1.0)), self.r.hi);
         if level == Accuracy::Fast {
-            return scale.mad((r * r).mad(EXPM1.at(r, level), r), scale - 1.0).into();
+            return scale.mad(plus_quadratic(r, EXPM1.at(r, level)), scale - 1.0).into();
         }
         let cubic = (r * r * r).mad(EXPM1_CUBIC.at(r, level), self.r.lo.mad(r, self.r.lo));
         let offset = Pair::ordered_sum(scale, -1.0);

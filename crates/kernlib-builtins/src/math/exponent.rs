@@ -1,5 +1,6 @@
 //! Taking a float apart and putting it together. Subnormals pass through integers, so no machine flushes them.
 
+use super::kit::{is_positive_normal, unbiased};
 use crate::{Builtin, Limit, at, floats};
 use kernlib_ir::trace::*;
 
@@ -14,23 +15,40 @@ pub fn builtins() -> Vec<Builtin> {
 }
 
 fn frexp<F: Float>(x: Val<F>) -> (Val<F>, Val<i32>) {
-    let (mantissa, exponent) = decompose(x);
-    select(is_finite_nonzero(x), (mantissa * 0.5, exponent.cast::<i32>() + 1), (unscaled(x), Val::new(0)))
+    let mantissa: Val<F> = (x.bits() & !F::EXPONENT_MASK | F::bits_of(0.5)).reinterpret();
+    unless_rare(is_normal(x), (mantissa, exponent_field(x).cast::<i32>() - (F::MAX_EXPONENT - 1)), || {
+        let (mantissa, exponent) = decompose(x);
+        select(is_finite_nonzero(x), (mantissa * 0.5, exponent.cast::<i32>() + 1), (unscaled(x), Val::new(0)))
+    })
 }
 
 fn ilogb<F: Float>(x: Val<F>) -> Val<i32> {
-    raise(Exception::Invalid, !is_finite_nonzero(x));
-    let special = x.equals(0.0).select(i32::LEAST, i32::GREATEST);
-    is_finite_nonzero(x).select(decompose(x).1.cast::<i32>(), special)
+    unless_rare(is_normal(x), exponent_field(x).cast::<i32>() - F::MAX_EXPONENT, || {
+        raise(Exception::Invalid, !is_finite_nonzero(x));
+        let special = x.equals(0.0).select(i32::LEAST, i32::GREATEST);
+        is_finite_nonzero(x).select(decompose(x).1.cast::<i32>(), special)
+    })
 }
 
 fn logb<F: Float>(x: Val<F>) -> Val<F> {
-    raise(Exception::DivideByZero, x.equals(0.0));
+    let raise_at_pole = || raise(Exception::DivideByZero, x.equals(0.0));
     if profile().exponent_instructions {
+        raise_at_pole();
         return x.exponent();
     }
-    let special = x.equals(0.0).select(f64::NEG_INFINITY, x.abs());
-    is_finite_nonzero(x).select(decompose(x).1.cast::<i32>().cast::<F>(), special)
+    unless_rare(is_normal(x), unbiased::<F>(exponent_field(x)), || {
+        raise_at_pole();
+        let special = x.equals(0.0).select(f64::NEG_INFINITY, x.abs());
+        is_finite_nonzero(x).select(decompose(x).1.cast::<i32>().cast::<F>(), special)
+    })
+}
+
+fn is_normal<F: Float>(x: Val<F>) -> Val<bool> {
+    is_positive_normal((x.bits() & F::EXPONENT_MASK).reinterpret::<F>())
+}
+
+fn exponent_field<F: Float>(x: Val<F>) -> Val<F::Unsigned> {
+    (x.bits() & F::EXPONENT_MASK) >> F::FRACTION_BITS
 }
 
 fn ldexp<F: Float>(x: Val<F>, n: Val<i32>) -> Val<F> {
@@ -75,10 +93,10 @@ pub fn is_finite_nonzero<F: Float>(x: Val<F>) -> Val<bool> {
 /// NaN, greater.
 pub fn decompose<F: Float>(x: Val<F>) -> (Val<F>, Val<F::Signed>) {
     let with_exponent_zero = |x: Val<F>| (x.bits() & F::FRACTION_MASK | F::bits_of(1.0)).reinterpret::<F>();
-    let is_normal = x.bits().has_any(F::EXPONENT_MASK);
+    let has_exponent = x.bits().has_any(F::EXPONENT_MASK);
     // The second is a subnormal x in units of the smallest normal number.
-    let normal = is_normal.select(x.abs(), with_exponent_zero(x) - 1.0);
-    let bias = is_normal.select(F::MAX_EXPONENT, F::MAX_EXPONENT - F::MIN_EXPONENT);
+    let normal = has_exponent.select(x.abs(), with_exponent_zero(x) - 1.0);
+    let bias = has_exponent.select(F::MAX_EXPONENT, F::MAX_EXPONENT - F::MIN_EXPONENT);
     (with_exponent_zero(normal).copysign(x), (normal.bits() >> F::FRACTION_BITS).signed_bits() - bias)
 }
 

@@ -77,20 +77,27 @@ fn tanh<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     if let Some(power) = (a * (2.0 * consts::LOG2_E)).estimate(Estimate::Exp2) {
         return tanh_near_zero(a, reciprocal(power + 1.0).mad(-2.0, 1.0), level).copysign(x);
     }
-    let a = limited_to(a, (F::FRACTION_BITS + 4) as f64 * consts::LN_2 / 2.0);
+    let unsaturated = |x: Val<F>| limited_to(x.abs(), (F::FRACTION_BITS + 4) as f64 * consts::LN_2 / 2.0);
     if F::WIDTH == 32 && has_tables() {
+        let a = unsaturated(x);
         let index = widening_part(a, TANH_PARTS[0].len().ilog2().into());
         let ([anchor, weight, coefficients @ ..], entry) = (TANH_PARTS, |column| Val::<F>::lookup(column, index));
         // Each entry is looked up where it is used, which spares registers.
         let rest = horner(a - entry(anchor), coefficients.into_iter().map(entry));
         return entry(weight).mad(a, rest).copysign(x);
     }
-    let t = Reduced::of(a + a).expm1(level);
+    let excess = |x: Val<F>| {
+        let a = unsaturated(x);
+        Reduced::of(a + a).expm1(level)
+    };
     if level == Accuracy::Fast {
-        return quotient(t.hi, t.hi + 2.0).copysign(x);
+        let t = excess(x).hi;
+        return quotient(t, t + 2.0).copysign(x);
     }
-    let t = t.normalised();
-    unless_tiny(x, (t / (t + 2.0)).value().copysign(x))
+    unless_tiny(x, |x| {
+        let t = excess(x).normalised();
+        (t / (t + 2.0)).value().copysign(x)
+    })
 }
 
 /// Polynomials for as far as 1 − 2/(e^2a + 1) shows the errors of its estimates, and from there on that `formula`.
@@ -105,15 +112,20 @@ fn tanh_near_zero<F: Float>(a: Val<F>, formula: Val<F>, level: Accuracy) -> Val<
 
 /// asinh x = ln(1 + x + x²/(1 + √(1 + x²))).
 fn asinh<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
-    let a = x.abs();
-    let magnitude = area(a, magnitude_below(a, huge::<F>()), level, |a| {
+    let excess = |a: Val<F>| {
         if is_short(level) {
             return a.mad(rough_quotient(a, Root::of(a.mad(a, 1.0)).value + 1.0), a).into();
         }
         let square = Pair::product(a, a);
         Pair::from(a).plus_smaller(square / ((square + 1.0).sqrt().plus_smaller(1.0)))
-    });
-    if is_short(level) { unless_flushed(x, magnitude.copysign(x)) } else { unless_tiny(x, magnitude.copysign(x)) }
+    };
+    odd(x, level, |a| area(a, magnitude_below(a, huge::<F>()), level, excess))
+}
+
+/// The odd function with that `magnitude`, which starts with a slope of 1.
+fn odd<F: Float>(x: Val<F>, level: Accuracy, magnitude: impl FnOnce(Val<F>) -> Val<F>) -> Val<F> {
+    let signed = |x: Val<F>| magnitude(x.abs()).copysign(x);
+    if is_short(level) { unless_flushed(x, signed(x)) } else { unless_tiny(x, signed) }
 }
 
 /// acosh x = ln(1 + t + √(t·(t + 2))), where t = x − 1.
@@ -121,7 +133,7 @@ fn acosh<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     area(x, is_within(x, 1.0, huge::<F>()), level, |x| {
         let t = x - 1.0;
         if is_short(level) {
-            return Pair::from(t.mad(t, t + t)).sqrt().plus_low(t).value().into();
+            return (rounded_root(t.mad(t, t + t)) + t).into();
         }
         (Pair::sum(t, 2.0) * t).sqrt().plus_smaller(t)
     })
@@ -152,19 +164,22 @@ fn area<F: Float>(x: Val<F>, ordinary: Val<bool>, level: Accuracy, excess: impl 
     log1p_of_pair(Pair::new(hi, lo), Some(binades), level) + extreme
 }
 
-/// atanh x = ln(1 + 2x/(1 − x))/2.
 fn atanh<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
-    let ordinary = magnitude_below(x, 1.0);
-    let a = harmless(ordinary, x.abs(), 0.0);
+    odd(x, level, |a| atanh_of_magnitude(a, level))
+}
+
+/// atanh a = ln(1 + 2a/(1 − a))/2.
+fn atanh_of_magnitude<F: Float>(a: Val<F>, level: Accuracy) -> Val<F> {
+    let ordinary = magnitude_below(a, 1.0);
+    let inside = harmless(ordinary, a, 0.0);
     let excess = if is_rough(level) {
-        rough_quotient(a, a.mad(-0.5, 0.5)).into()
+        rough_quotient(inside, inside.mad(-0.5, 0.5)).into()
     } else {
-        Pair::from(a + a) / Pair::ordered_sum(1.0, -a)
+        Pair::from(inside + inside) / Pair::ordered_sum(1.0, -inside)
     };
-    let magnitude = unless_rare(ordinary, log1p_of_pair(excess, None, level) * 0.5, || {
-        raise(Exception::DivideByZero, x.abs().equals(1.0));
-        raise(Exception::Invalid, x.abs().above(1.0));
-        x.abs().equals(1.0).select(f64::INFINITY, f64::NAN)
-    });
-    if is_short(level) { unless_flushed(x, magnitude.copysign(x)) } else { unless_tiny(x, magnitude.copysign(x)) }
+    unless_rare(ordinary, log1p_of_pair(excess, None, level) * 0.5, || {
+        raise(Exception::DivideByZero, a.equals(1.0));
+        raise(Exception::Invalid, a.above(1.0));
+        a.equals(1.0).select(f64::INFINITY, f64::NAN)
+    })
 }

@@ -26,8 +26,9 @@ fn asin<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
 }
 
 fn asinpi<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
-    if may_divide_radians(level) && !rests_on_estimates::<F>() {
-        return over_pi(asin(x, level));
+    if may_divide_radians(level) {
+        let (steep, arc) = arc_by_root(x.abs(), level, |versine| rounded_root(versine).into());
+        return over_pi(steep.select(from_pole(arc, level).value(), arc.value()).copysign(x));
     }
     let magnitude = without_underflow(x.abs(), |a| {
         let (steep, arc) = short_arc(a, Precise);
@@ -54,12 +55,16 @@ fn arccosine<F: Float>(x: Val<F>, level: Accuracy) -> Pair<F> {
 
 /// Whether a is steep, and an arc of at most π/6: asin a, or for a steep one half of acos a, whose sine is √((1 − a)/2).
 fn short_arc<F: Float>(a: Val<F>, level: Accuracy) -> (Val<bool>, Pair<F>) {
+    if level == Accuracy::Fast && F::WIDTH == 32 && profile().estimates == Estimates::Medium {
+        return rough_arc(a);
+    }
+    arc_by_root(a, level, |versine| Pair::from(versine).sqrt())
+}
+
+fn arc_by_root<F: Float>(a: Val<F>, level: Accuracy, root: impl FnOnce(Val<F>) -> Pair<F>) -> (Val<bool>, Pair<F>) {
     let a = within_domain(a, a.above(1.0));
     let (steep, versine) = (a.above(0.5), a.mad(-0.5, 0.5));
-    if level == Accuracy::Fast && F::WIDTH == 32 && profile().estimates == Estimates::Medium {
-        return (steep, rough_arc(a, steep).into());
-    }
-    let (square, sine) = select(steep, (versine, Pair::from(versine).sqrt()), (a * a, a.into()));
+    let (square, sine) = select(steep, (versine, root(versine)), (a * a, a.into()));
     let (cube, series) = (square * sine.hi, ASIN.at(square, level));
     (
         steep,
@@ -68,14 +73,15 @@ fn short_arc<F: Float>(a: Val<F>, level: Accuracy) -> (Val<bool>, Pair<F>) {
 }
 
 /// The short arc in terms of twice the square, which trades multiplications for additions.
-fn rough_arc<F: Float>(a: Val<F>, steep: Val<bool>) -> Val<F> {
-    let rest = 1.0 - a;
+fn rough_arc<F: Float>(a: Val<F>) -> (Val<bool>, Pair<F>) {
+    let a = within_domain(a, a.above(1.0));
+    let (steep, rest) = (a.above(0.5), 1.0 - a);
     let inverse = (rest + (rest + F::MIN_NORMAL)).estimate(Estimate::ReciprocalSqrt).expect("the machine has one");
     // The product of these two is near a half, which is the factor that Newton's step needs.
     let root = rest * inverse;
     let (doubled, sine) = select(steep, (rest, root * (-root).mad(inverse, 1.5)), ((a + a) * a, a));
     let halved = ASIN.coefficients::<F>(Accuracy::Fast).iter().zip(1..).map(|(each, n)| each * power_of_two(-n));
-    (doubled * sine).mad(polynomial(doubled, &Vec::from_iter(halved)), sine)
+    (steep, (doubled * sine).mad(polynomial(doubled, &Vec::from_iter(halved)), sine).into())
 }
 
 /// π/2 − 2·arc.
@@ -189,11 +195,12 @@ impl<F: Float> Angle<F> {
 fn arctangent<F: Float>(a: Val<F>, level: Accuracy) -> Angle<F> {
     if !has_middle_sector::<F>(level) {
         let steep = a.above(1.0);
-        return tangent_angle(
-            steep.select(0.5, 0.0),
-            steep.select(-reciprocal(harmless(steep, a, 1.0)), a).into(),
-            level,
-        );
+        let inverse = match profile().estimates {
+            Estimates::Fine => -reciprocal(a),
+            // As integers, a NaN is the greater.
+            _ => -1.0 / a.bits().max(F::bits_of(1.0)).reinterpret::<F>(),
+        };
+        return tangent_angle(steep.select(0.5, 0.0), steep.select(inverse, a).into(), level);
     }
     // The point (1, a) is turned back by the angle of the point (c, s), which is (1, 0), (1, 1) or (0, 1).
     let (a, start) = (short_of_right_angle(a), middle_sector_start(level));
@@ -232,7 +239,10 @@ fn tangent_angle<F: Float>(base: Val<F>, tangent: Pair<F>, level: Accuracy) -> A
     let square = tangent.hi * tangent.hi;
     // The arc tangent has the slope 1 − t².
     let arc = Pair::new(tangent.hi, (-square).mad(tangent.lo, tangent.lo));
-    Angle { base, arc, square, series: ATAN.at(square, level) }
+    // On a CPU, a float's long chain after a division would leave the units idle.
+    let is_split = !has_middle_sector::<F>(level) && profile().cheap_table_bytes > 0 && !has_tables();
+    let series = if is_split { long_polynomial } else { polynomial };
+    Angle { base, arc, square, series: series(square, ATAN.coefficients::<F>(level)) }
 }
 
 /// The angle of the point (x, y), in the unit that `measure` gives.
@@ -274,9 +284,9 @@ fn too_high<F: Float>() -> f64 {
     power_of_two(F::MAX_EXPONENT - 4)
 }
 
-/// From this on, a quotient has a normal low word.
+/// From this on, a quotient has a normal low word, in half turns too.
 fn least_slope<F: Float>() -> f64 {
-    power_of_two(F::MIN_EXPONENT + F::FRACTION_BITS + 3)
+    power_of_two(F::MIN_EXPONENT + F::FRACTION_BITS + 8)
 }
 
 /// A factor that takes any subnormal past [`least_slope`], and that to an angle which is still tiny.

@@ -269,7 +269,8 @@ fn has_short_series<F: Float>() -> bool {
 /// ln(1 + f) for 1 + f between √½ and √2: to under 2 ULP, or with a short series at `precise`, to under 1.
 fn log1p_near_zero<F: Float>(f: Val<F>, level: Accuracy) -> Val<F> {
     if has_short_series::<F>() {
-        return (f * f).mad(LOG1P.at(f, level), f);
+        let series = LOG1P.at(f, level);
+        return if level == Accuracy::Fast { plus_quadratic(f, series) } else { (f * f).mad(series, f) };
     }
     // 2s = f − s·f, so the error of s touches only the second-order term.
     let s = rough_quotient(f, f + 2.0);

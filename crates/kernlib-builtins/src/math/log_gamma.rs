@@ -51,6 +51,8 @@ fn of_positive<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     let stirling = || {
         let x = harmless(!is_near, x, 8.0);
         let (inverse, weight, log) = (reciprocal(x), x - 0.5, Pair::new(log.hi - 1.0, log.lo));
+        // Rounded by itself, the product with a high word that is too large might overflow.
+        let log = if profile().fma { log } else { log.normalised() };
         let series = inverse.mad(BINET_FAR.at(inverse * inverse, Fast), LN_ROOT_TWO_PI.nearest() - 0.5);
         // The weight of a large x is rounded.
         let (weight, series) = if level == Fast { (weight, series) } else { (x, log.value().mad(-0.5, series)) };

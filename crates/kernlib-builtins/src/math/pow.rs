@@ -56,7 +56,7 @@ fn exactly<F: Float>(n: Val<i32>) -> Pair<F> {
 type Magnitude<'a, F> = &'a dyn Fn(Val<bool>) -> Val<F>;
 
 /// x^y for a positive normal x and a moderate result. Any other case is up to `settle`.
-fn power<F: Float>(x: Val<F>, y: Pair<F>, level: Accuracy, settle: impl FnOnce(Magnitude<F>) -> Val<F>) -> Val<F> {
+fn power<F: Float>(x: Val<F>, y: Pair<F>, level: Accuracy, settle: impl Fn(Magnitude<F>) -> Val<F>) -> Val<F> {
     let a = x.abs();
     // With such an exponent, nothing overflows on the way to a result that does.
     let is_modest = magnitude_below(y.hi, by_format::<F, _>(power_of_two(13), power_of_two(40)));
@@ -67,11 +67,15 @@ fn power<F: Float>(x: Val<F>, y: Pair<F>, level: Accuracy, settle: impl FnOnce(M
     exponential.k.value = harmless(is_moderate, exponential.k.value, 0.0);
     let common = exponential.normal();
 
+    let is_known = is_positive_normal(a) & is_moderate;
+    let known = |undefined: Val<bool>| {
+        raise(Exception::Invalid, undefined);
+        undefined.select(f64::NAN, common)
+    };
     let magnitude = |undefined: Val<bool>| {
         raise(Exception::Invalid, undefined & !y.hi.is_nan());
         raise(Exception::DivideByZero, a.equals(0.0) & y.hi.below(0.0) & y.hi.is_finite());
         let is_regular = a.above(0.0) & a.is_finite() & y.hi.is_finite() & !undefined;
-        let is_known = is_positive_normal(a) & is_moderate;
         let regular = unless_rare(is_known | !is_regular, common, || {
             let z = unless_rare(is_positive_normal(a) & is_modest, z, || wide_exponent(a, y, is_regular, level));
             immoderate_exp(z.map(|word| harmless(is_regular, word, 0.0)), 1.0, level)
@@ -82,7 +86,11 @@ fn power<F: Float>(x: Val<F>, y: Pair<F>, level: Accuracy, settle: impl FnOnce(M
         let limit = (undefined | !(up | down)).select(f64::NAN, up.select(f64::INFINITY, 0.0));
         is_regular.select(regular, limit)
     };
-    unless_rare(is_positive_normal(x) & is_moderate, common, || settle(&magnitude))
+    unless_rare(is_positive_normal(x) & is_moderate, common, || {
+        // A negative base is the least rare, and needs little.
+        let signed = unless_rare(!is_known, common, || settle(&known));
+        unless_rare(is_known, signed, || settle(&magnitude))
+    })
 }
 
 /// y·ln a where both are `finite`, but a may be subnormal and y so large that only its sign counts.

@@ -38,9 +38,24 @@ fn remainder<F: Float>(x: Val<F>, y: Val<F>) -> Val<F> {
 
 fn remquo<F: Float>(x: Val<F>, y: Val<F>) -> (Val<F>, Val<i32>) {
     const QUOTIENT_MASK: i64 = 0x7f;
-    let (rest, quotient) = divide(x.abs(), y.abs(), Rounding::ToNearest);
+    let (rest, quotient) = divide_to_nearest(x.abs(), y.abs());
     let quotient = quotient.cast::<i32>() & QUOTIENT_MASK;
     (times_sign(rest, x), (x.sign_bit() ^ y.sign_bit()).select(-quotient, quotient))
+}
+
+/// Divides magnitudes. A correctly rounded quotient keeps a tie, and is seldom rounded to one that is none.
+fn divide_to_nearest<F: Float>(x: Val<F>, y: Val<F>) -> Division<F> {
+    let in_any_case = || divide(x, y, Rounding::ToNearest);
+    if !(profile().fma && profile().subnormals && profile().exact_division) || reciprocal_bits::<F>().is_some() {
+        return in_any_case();
+    }
+    let integers = power_of_two(F::FRACTION_BITS);
+    let is_short = x.mad(2.0 / integers, F::MIN_NORMAL).below(y) & y.below(power_of_two(F::MAX_EXPONENT));
+    let divisor = harmless(is_short, y, f64::NAN);
+    let shifted = x / divisor + integers;
+    let rest = cancel(integers - shifted, divisor, x);
+    let is_right = is_short & (rest + rest).abs().at_most(divisor);
+    unless_rare(is_right, (rest, shifted.bits() - F::bits_of(integers)), in_any_case)
 }
 
 /// Divides magnitudes.
@@ -133,10 +148,14 @@ fn shortfall<F: Float>() -> f64 {
     1.0 - 3.0 * power_of_two(-F::FRACTION_BITS)
 }
 
+/// The bits of the machine's estimate of a reciprocal, if they are enough to beat a division.
+fn reciprocal_bits<F: Float>() -> Option<u32> {
+    profile().estimates.correct_bits(Estimate::Reciprocal, F::FORMAT).filter(|&bits| bits >= 14)
+}
+
 /// A little less than 1/y, to at least 19 bits.
 fn short_reciprocal<F: Float>(y: Val<F>) -> Val<F> {
-    let bits = profile().estimates.correct_bits(Estimate::Reciprocal, F::FORMAT).filter(|&bits| bits >= 14);
-    match bits.zip(y.estimate(Estimate::Reciprocal)) {
+    match reciprocal_bits::<F>().zip(y.estimate(Estimate::Reciprocal)) {
         Some((bits, estimate)) if i64::from(bits) >= F::FRACTION_BITS => estimate * shortfall::<F>(),
         Some((_, estimate)) => estimate.mad((-y).mad(estimate, shortfall::<F>()), estimate),
         None => shortfall::<F>() / y,

@@ -23,7 +23,7 @@ fn sqrt<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     match level {
         Accuracy::Fast => full_estimate(x, Estimate::Sqrt, 2).unwrap_or_else(|| x.sqrt()),
         _ if profile().exact_division || F::WIDTH == 64 => x.sqrt(),
-        _ => root_of_any(x, x, 2, |x| Pair::from(x).sqrt().value(), Val::sqrt),
+        _ => root_of_any(x, x, 2, rounded_root, Val::sqrt),
     }
 }
 
@@ -31,9 +31,22 @@ fn sqrt<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
 fn rsqrt<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     /// ((1 − e)^-½ − 1)/e, by the binomial theorem.
     const SERIES: [f64; 4] = [1.0 / 2.0, 3.0 / 8.0, 5.0 / 16.0, 35.0 / 128.0];
+    /// What the whole series makes of a seed.
+    const SEEDED_BITS: u32 = 21;
 
-    let guess = |x: Val<F>| x.estimate(Estimate::ReciprocalSqrt).unwrap_or_else(|| 1.0 / x.sqrt());
+    let improved = |y: Val<F>, error: Val<F>, terms| (y * error).mad(polynomial(error, terms), y);
     let estimate_bits = profile().estimates.correct_bits(Estimate::ReciprocalSqrt, F::FORMAT);
+    // A double's root and quotient take longer than both series.
+    let is_seeded = estimate_bits.is_none() && F::WIDTH == 64 && profile().fma;
+    let estimate_bits = estimate_bits.or(is_seeded.then_some(SEEDED_BITS));
+    let guess = |x: Val<F>| {
+        if !is_seeded {
+            return x.estimate(Estimate::ReciprocalSqrt).unwrap_or_else(|| 1.0 / x.sqrt());
+        }
+        // A float's bits are nearly its logarithm. A fifteenth of a binade less centres the error, at 3.5%.
+        let seed: Val<F> = (F::bits_of(1.0) / 2 * 3 - F::FRACTION_MASK / 15 - (x.bits() >> 1)).reinterpret();
+        improved(seed, (-x * seed).mad(seed, 1.0), &SERIES[..])
+    };
     if level == Accuracy::Fast {
         if let Some(estimate) = full_estimate(x, Estimate::ReciprocalSqrt, -2) {
             return estimate;
@@ -52,7 +65,7 @@ fn rsqrt<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
             let root = Pair::product(-x, y);
             root.lo.mad(y, cancel(root.hi, y, 1.0))
         };
-        (y * error).mad(polynomial(error, terms), y)
+        improved(y, error, terms)
     };
     root_of_any(x, x, -2, refined, |x| {
         raise(Exception::DivideByZero, x.equals(0.0));
@@ -130,7 +143,9 @@ fn root_of_any<F: Float>(
             y.abs().above(0.0).select(y, special(x))
         });
     }
-    let ordinary = is_within(magnitude, least_ordinary::<F>(), power_of_two(F::MAX_EXPONENT));
+    // The residual of a reciprocal root is relative, and with fusing nothing on the way to it is small.
+    let least = if degree < 0 && profile().fma { F::MIN_NORMAL } else { least_ordinary::<F>() };
+    let ordinary = is_within(magnitude, least, power_of_two(F::MAX_EXPONENT));
     unless_rare(ordinary, root(harmless(ordinary, x, 1.0)), || {
         let is_regular = is_finite_nonzero(x) & !magnitude.sign_bit();
         unless_rare(!is_regular, special(x), || {
@@ -143,20 +158,19 @@ fn root_of_any<F: Float>(
 }
 
 fn hypot<F: Float>(x: Val<F>, y: Val<F>, level: Accuracy) -> Val<F> {
-    // Within this range, the sum of the squares and its low word are normal. The gain brings any other number there.
-    let (least, limit) = (power_of_two(F::MIN_EXPONENT / 2 + F::FRACTION_BITS), power_of_two(F::MAX_EXPONENT / 2 - 1));
-    let gain = power_of_two(F::MAX_EXPONENT - F::FRACTION_BITS - 4);
-    let longer = x.abs().max(y.abs());
-    let (x, y, factor) = unless_rare(is_within(longer, least, limit), (x, y, Val::<F>::new(1.0)), || {
-        let [scale, factor] = [gain, gain.recip()].map(|if_small| longer.below(1.0).select(if_small, if_small.recip()));
-        let is_infinite = x.is_infinite() | y.is_infinite();
-        select(is_infinite, (Val::new(1.0), Val::new(1.0), Val::new(f64::INFINITY)), (x * scale, y * scale, factor))
-    });
+    // The three leading bits of the greater exponent choose a scale at which the squares and their low words are normal.
+    let (band, middle) = (0b111 << (F::WIDTH - 4), (1 << (F::WIDTH - 5)) - (1 << F::FRACTION_BITS));
+    let factor = (x.signed_bits() & band).max(y.signed_bits() & band) + middle;
+    let scale: Val<F> = (F::bits_of(1.0) - factor + F::bits_of(1.0)).reinterpret();
+    let (a, b) = (x * scale, y * scale);
+    let is_infinite = x.is_infinite() | y.is_infinite();
     // The root must be rounded well, for hypot(x, 0) to be |x|.
-    let root = match level {
-        Accuracy::Fast if profile().exact_division && profile().estimates != Estimates::Fine => x.mad(x, y * y).sqrt(),
-        Accuracy::Fast => Pair::from(x.mad(x, y * y)).sqrt().value(),
-        _ => (Pair::product(x, x) + Pair::product(y, y)).sqrt().value(),
+    let root = if level == Accuracy::Fast {
+        // The addend never shows, and spares processors a slow subnormal square.
+        rounded_root(a.mad(a, b.mad(b, F::MIN_NORMAL)))
+    } else {
+        let [a, b] = [a, b].map(|side| harmless(!is_infinite, side, 0.0));
+        (Pair::product(a, a) + Pair::product(b, b)).sqrt().value()
     };
-    root * factor
+    is_infinite.select(f64::INFINITY, root * factor.reinterpret::<F>())
 }

@@ -4,7 +4,7 @@ use super::angle::*;
 use super::fitted::{constants::*, trig::*};
 use super::kit::*;
 use crate::{Accuracy, Builtin, Limit, floats};
-use kernlib_ir::trace::*;
+use kernlib_ir::{Estimates, trace::*};
 use std::f64::consts::FRAC_2_PI;
 
 pub fn builtins() -> Vec<Builtin> {
@@ -30,7 +30,7 @@ pub fn cos<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
 
 fn sincos<F: Float>(x: Val<F>, level: Accuracy) -> (Val<F>, Val<F>) {
     let Reduced { k, r } = Reduced::of(if is_rough(level) { x } else { x.abs() }, Grid::Axes, level);
-    let (sin, cos) = if is_rough(level) { rough_octant(r.hi) } else { octant(r.normalised()) };
+    let (sin, cos) = if level == Accuracy::Fast { rough_octant(r.hi) } else { octant(r.normalised()) };
     let (sin, cos) = select(k.has_any(1), (cos, sin), (sin, cos));
     let (sin, cos) = (negate_if_bit(sin, k, 1), negate_if_bit(cos, k + 1, 1));
     (if is_rough(level) { sin } else { times_sign(sin, x) }, cos)
@@ -60,7 +60,7 @@ fn odd_series<F: Float>(r: Val<F>, series: Val<F>) -> Val<F> {
 /// The sine wave whose zeros are `grid`: ±sin r, where r is the way to the nearest.
 fn sine<F: Float>(x: Val<F>, grid: Grid, level: Accuracy) -> Val<F> {
     let Reduced { k, r } = Reduced::of(x, grid, level);
-    if !is_rough(level) {
+    if level != Accuracy::Fast {
         return negate_if_bit(half_wave(r, ONE, &SIN), k, 0);
     }
     negate_if_bit(odd_series(r.hi, SIN.at(r.hi * r.hi, level)), k, 0)
@@ -72,7 +72,7 @@ pub fn sinpi<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     let parity = (a + power_of_two(F::FRACTION_BITS)).bits();
     let r = negate_if_bit(a - a.round_even(), parity, 0);
     let wave = |r: Val<F>| sine_of_half_turns(r.into(), level);
-    times_sign(if profile().fma { wave(r) } else { without_underflow(r, wave) }, x)
+    times_sign(if profile().fma || level == Accuracy::Fast { wave(r) } else { without_underflow(r, wave) }, x)
 }
 
 fn cospi<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
@@ -81,7 +81,11 @@ fn cospi<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
 
 /// sin πr for |r| ≤ 1/2, and +0 for either zero.
 fn sine_of_half_turns<F: Float>(r: Pair<F>, level: Accuracy) -> Val<F> {
-    if is_rough(level) { r.hi.mad(SINPI.at(r.hi * r.hi, level), 0.0) } else { half_wave(r, PI, &SINPI_CUBIC) + 0.0 }
+    if level == Accuracy::Fast {
+        r.hi.mad(SINPI.at(r.hi * r.hi, level), 0.0)
+    } else {
+        half_wave(r, PI, &SINPI_CUBIC) + 0.0
+    }
 }
 
 /// sin(frequency·r) = r·(frequency + r²·P(r²)) up to a right angle, with the first two terms in two words.
@@ -102,14 +106,14 @@ fn leading_quadratic<F: Float>(constant: Pair<F>, square: Pair<F>, fit: &Fit) ->
 }
 
 pub fn tan<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
-    if is_rough(level) && F::WIDTH == 32 && profile().exact_division {
+    if is_rough(level) && F::WIDTH == 32 && profile().estimates == Estimates::Fine {
         let Reduced { k, r: Pair { hi: r, .. } } = Reduced::of(x, Grid::Axes, level);
         let square = r * r;
         let t = (square * TAN.at(square, level)).mad(r, r);
-        return k.has_any(1).select(reciprocal(harmless(k.has_any(1), -t, 1.0)), t);
+        return k.has_any(1).select(reciprocal(-t), t);
     }
     let angle = Reduced::of(x.abs(), Grid::Axes, level);
-    unless_flushed(x, times_sign(if is_rough(level) { rough_tangent(angle) } else { tangent(angle) }, x))
+    unless_flushed(x, times_sign(if level == Accuracy::Fast { rough_tangent(angle) } else { tangent(angle) }, x))
 }
 
 fn tanpi<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
@@ -119,7 +123,7 @@ fn tanpi<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
         let (r, is_odd) = (within_turn - k.value, k.bits.has_any(1));
         raise(Exception::DivideByZero, r.equals(0.0) & is_odd);
         let off_axis = harmless(r.differs(0.0), r, 0.25);
-        let tangent = if is_rough(level) {
+        let tangent = if level == Accuracy::Fast {
             let square = off_axis * off_axis;
             let denominator = square.mad(TANPI_DENOMINATOR.at(square, level), 1.0);
             turned_quotient(off_axis * TANPI_NUMERATOR.at(square, level), denominator, is_odd)
@@ -129,7 +133,7 @@ fn tanpi<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
         // The quadrants start with +0, +∞, −0 and −∞.
         r.equals(0.0).select(negate_if_bit(is_odd.select(f64::INFINITY, 0.0), k.bits, 1), tangent)
     };
-    let keeps_tiny = is_rough(level) && (profile().subnormals || F::WIDTH == 64);
+    let keeps_tiny = level == Accuracy::Fast && (profile().subnormals || F::WIDTH == 64);
     times_sign(if keeps_tiny { magnitude(x.abs()) } else { without_underflow(x.abs(), magnitude) }, x)
 }
 

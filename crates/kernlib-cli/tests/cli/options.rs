@@ -73,7 +73,8 @@ fn a_damaged_or_useless_cache_changes_no_result() {
     run_with("cache");
     let entries: Vec<_> = shop.path("cache").read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
     let whole: Vec<Vec<u8>> = entries.iter().map(|entry| fs::read(entry).unwrap()).collect();
-    assert_eq!(entries.len(), 2);
+    // The bitcode, the machine code, and the version of the last clang.
+    assert_eq!(entries.len(), 3);
     for (entry, bytes) in entries.iter().zip(&whole) {
         fs::write(entry, &bytes[..bytes.len() / 2]).unwrap();
     }

@@ -1,6 +1,6 @@
 //! Division and square root of numbers far from the ends of the range, where a GPU's full forms waste most of their time.
 
-use super::{cancel, polynomial};
+use super::{Pair, cancel, polynomial};
 use kernlib_ir::trace::*;
 use kernlib_ir::{Estimate, Estimates};
 
@@ -41,6 +41,12 @@ pub fn quotient<F: Float>(n: Val<F>, d: Val<F>) -> Val<F> {
     };
     let first = n * inverse;
     cancel(-first, d, n).mad(inverse, first)
+}
+
+/// The square root to little over half a ULP, of a number that [`Root`] takes.
+pub fn rounded_root<F: Float>(x: Val<F>) -> Val<F> {
+    let has_root_unit = is_exact::<F>() && profile().estimates != Estimates::Fine;
+    if has_root_unit { x.sqrt() } else { Pair::from(x).sqrt().value() }
 }
 
 /// The square root of zero or of a number well above the subnormals; NaN below zero.

@@ -62,7 +62,11 @@ pub fn split_normal<F: Float>(x: Val<F>, least: f64) -> (Val<F>, Val<F>) {
     // Whole upper words keep a GPU from touching the lower ones.
     let least = F::bits_of(least) & (-1 << (F::WIDTH - 32));
     let offset = x.bits() + (F::bits_of(1.0) - least);
+    (unbiased(offset >> F::FRACTION_BITS), ((offset & F::FRACTION_MASK) + least).reinterpret())
+}
+
+/// The exponent that a float's exponent `field` stands for.
+pub fn unbiased<F: Float>(field: Val<F::Unsigned>) -> Val<F> {
     let integers = power_of_two(F::FRACTION_BITS);
-    let biased: Val<F> = ((offset >> F::FRACTION_BITS) + F::bits_of(integers)).reinterpret();
-    (biased - (integers + F::MAX_EXPONENT as f64), ((offset & F::FRACTION_MASK) + least).reinterpret())
+    (field + F::bits_of(integers)).reinterpret::<F>() - (integers + F::MAX_EXPONENT as f64)
 }

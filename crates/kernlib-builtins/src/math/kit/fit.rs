@@ -26,6 +26,11 @@ pub fn polynomial<F: Float>(x: Val<F>, coefficients: &[f64]) -> Val<F> {
     horner(x, coefficients.iter().map(|&coefficient| Val::new(coefficient)))
 }
 
+/// x + x²·series. The square of a tiny x would be subnormal, which is slow on a CPU.
+pub fn plus_quadratic<F: Float>(x: Val<F>, series: Val<F>) -> Val<F> {
+    (x * series).mad(x, x)
+}
+
 /// As [`polynomial`], in two chains of half the length, for a long one whose terms fall off quickly.
 pub fn long_polynomial<F: Float>(x: Val<F>, coefficients: &[f64]) -> Val<F> {
     let square = x * x;

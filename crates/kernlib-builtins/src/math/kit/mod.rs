@@ -96,12 +96,13 @@ pub fn without_underflow<F: Float>(x: Val<F>, f: impl FnOnce(Val<F>) -> Val<F>) 
     tiny.select(y * gain.recip(), y)
 }
 
-/// `y`, or x itself where x + O(x³) rounds to it and the low words that made `y` may have underflowed.
-pub fn unless_tiny<F: Float>(x: Val<F>, y: Val<F>) -> Val<F> {
-    magnitude_below(x, power_of_two(-F::FRACTION_BITS)).select(x, y)
+/// f(x), or x itself where x + O(x³) rounds to it. There the low words of f would underflow, which is also slow.
+pub fn unless_tiny<F: Float>(x: Val<F>, f: impl FnOnce(Val<F>) -> Val<F>) -> Val<F> {
+    let tiny = magnitude_below(x, power_of_two(-F::FRACTION_BITS));
+    tiny.select(x, f(harmless(!tiny, x, 0.0)))
 }
 
 /// As [`unless_tiny`], where only a machine that flushes subnormals would lose the low words.
 pub fn unless_flushed<F: Float>(x: Val<F>, y: Val<F>) -> Val<F> {
-    if F::WIDTH == 64 || profile().subnormals { y } else { unless_tiny(x, y) }
+    if F::WIDTH == 64 || profile().subnormals { y } else { unless_tiny(x, |_| y) }
 }
