@@ -49,6 +49,7 @@ pub const FOR_TESTS: &[Package] = &[
     Apt("clang-15"),
     Apt("clang-19"),
     Apt("clang-22"),
+    Apt("gfortran"),
     Apt("libclc-15"),
     Apt("libvulkan1"),
     Apt("llvm-15"),

@@ -2,6 +2,7 @@
 
 #![cfg(all(target_arch = "x86_64", target_os = "linux"))]
 
+mod exceptions;
 mod ispc;
 
 use kernlib_testkit::{stdout_of, tool};

@@ -34,6 +34,20 @@ fn a_broken_bound_is_a_failure_with_its_input() {
 }
 
 #[test]
+fn exceptions_are_checked_where_they_show() {
+    let printed = stdout_of(&mut kernlib("check log --exceptions --type float --accuracy fast --samples 1000"));
+    assert!(printed.starts_with("ok   log") && printed.contains("exceptions"), "{printed}");
+    assert_refused(&mut kernlib("check log --exceptions --on interp"), 1, &["exceptions that show"]);
+
+    let divides = "float fabsf(float x) { volatile float unused = x == 0 ? 1 / x : 0; return __builtin_fabsf(x); }";
+    let shop = Workshop::new().with("bad.c", divides);
+    stdout_of(tool("cc").current_dir(shop.path("")).args(["-shared", "-fPIC", "bad.c", "-o", "bad.so"]));
+    let output = shop.kernlib("check --lib bad.so --exceptions --samples 1000").output().unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    assert!(String::from_utf8_lossy(&output.stdout).contains("raised divide-by-zero, expected nothing"));
+}
+
+#[test]
 fn shards_merge_into_the_whole_and_a_missing_one_is_a_failure() {
     let part = |number| stdout_of(&mut kernlib(&format!("{EXP} --json --shard {number}/2")));
     let shop = Workshop::new().with("1.json", &part(1)).with("2.json", &part(2)).with("cut.json", "[{");
