@@ -1,7 +1,8 @@
 //! Deals the work-groups of a launch out to threads.
 
 use crate::{Array, Library, scratch};
-use kernlib_ir::Query;
+use kernlib_ir::builder::{ones, width};
+use kernlib_ir::{Query, Type};
 use kernlib_kernel::{Error, Grid, Result};
 use kernlib_vectorise::{GRID_FACTS, Grouping};
 use std::iter;
@@ -23,6 +24,15 @@ pub enum Passed {
     Lent(u64),
     /// This many bytes of each work-group's memory.
     Local(usize),
+}
+
+impl Passed {
+    /// The [lanes](Self::Lanes) of the scalar or vector of type `ty` that has these `bytes` in memory.
+    pub fn lanes(ty: Type, bytes: &[u8]) -> Vec<u64> {
+        let number = |lane: &[u8]| lane.iter().rev().fold(0, |high, &byte| high << 8 | u64::from(byte));
+        let lanes = bytes.chunks(width(ty).div_ceil(8) as usize).take(ty.lanes().into());
+        lanes.map(|lane| number(lane) & ones(width(ty))).collect()
+    }
 }
 
 /// A kernel with its arguments. Its work-groups run on the threads of the current rayon pool.

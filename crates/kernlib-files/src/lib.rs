@@ -132,6 +132,13 @@ fn take_back((path, old): (PathBuf, io::Result<TempPath>)) {
     }
 }
 
+/// Where an installer writes the file that will be at the absolute `path`: below `DESTDIR`, if that is set.
+pub fn staged(path: &Path) -> PathBuf {
+    let mut staged = std::env::var_os("DESTDIR").unwrap_or_default();
+    staged.push(path);
+    staged.into()
+}
+
 /// The folder that `path` lies in, which is `.` for a bare name.
 pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))

@@ -4,6 +4,7 @@ use crate::pointee::accessed_type;
 use crate::unit::Notes;
 use crate::{Accuracy, Error, Kernel, Param, Result, Signature, Unit};
 use kernlib_builtins::Platform;
+use kernlib_ir::builder::width;
 use kernlib_ir::{FunctionId, Module};
 use kernlib_spirv::read::{self, Environment, Options};
 use std::collections::BTreeMap;
@@ -28,6 +29,13 @@ impl Spirv {
             Ok(translation) => Err(Error::PointerWidth { name, has: translation.pointer_bits, needs: pointer_bits }),
             Err(source) => Err(Error::Spirv { name, source }),
         }
+    }
+
+    /// The bytes of each of its specialisation constants, by its id. Fails if the module cannot be read.
+    pub fn constant_sizes(&self) -> Result<BTreeMap<u32, usize>> {
+        let options = Options { environment: Environment::Kernlib, ..Options::default() };
+        let read = read::read(&self.bytes, &options).map_err(|source| Error::Spirv { name: self.name.clone(), source });
+        Ok(read?.spec_constants.iter().map(|it| (it.id, width(it.ty.into()).div_ceil(8) as usize)).collect())
     }
 
     /// The module in the IR, with a body for each builtin that it calls. It may still call `printf` and `llvm.memcpy`.

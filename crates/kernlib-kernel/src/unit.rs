@@ -1,7 +1,9 @@
 //! The kernels of one or more sources, in the IR.
 
 use crate::{Error, Param, Passing, Result, Signature, Spirv, spirv};
-use kernlib_ir::{Attribute, Constant, Convention, Function, FunctionId, Layout, Linkage, Metadata, Module, Record};
+use kernlib_ir::{
+    Attribute, Constant, Convention, Function, FunctionId, Layout, Linkage, Metadata, Module, Primitive, Record, Scalar,
+};
 use kernlib_llvm::bitcode::AddressSpaces;
 use kernlib_llvm::read::{self, Translation};
 use std::collections::BTreeMap;
@@ -161,6 +163,22 @@ impl<'a> Notes<'a> {
             params: self.numbers(SPACES).enumerate().map(param).collect(),
             required_group: self.numbers("reqd_work_group_size").collect::<Vec<_>>().try_into().ok(),
         }
+    }
+
+    /// The kernel's attributes, as OpenCL C spells them.
+    pub fn attributes(&self) -> Vec<String> {
+        let sizes = ["reqd_work_group_size", "work_group_size_hint"].into_iter().filter_map(|kind| {
+            let [x, y, z] = Vec::from_iter(self.numbers(kind))[..] else { return None };
+            Some(format!("{kind}({x},{y},{z})"))
+        });
+        let hint = || {
+            let &Metadata::Constant(ty, _) = self.list("vec_type_hint").first()? else { return None };
+            let lane = Primitive::numbers().find(|lane| Some(lane.scalar()) == ty.scalar())?;
+            let is_unsigned = matches!(lane.scalar(), Scalar::Int(_)) && self.numbers("vec_type_hint").nth(1)? == 0;
+            let (sign, lanes) = (if is_unsigned { "u" } else { "" }, Some(ty.lanes()).filter(|&lanes| lanes > 1));
+            Some(format!("vec_type_hint({sign}{lane}{})", lanes.map(|it| it.to_string()).unwrap_or_default()))
+        };
+        sizes.chain(hint()).collect()
     }
 
     fn numbers(&self, kind: &str) -> impl Iterator<Item = usize> + use<'a> {

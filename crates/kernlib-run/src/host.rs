@@ -3,7 +3,6 @@
 use crate::image::{Access, Shape};
 use crate::{Arg, Error, Numeric, Param, Passing, Result, Signature, Source, Unit};
 use kernlib_cpu::{Array, Output, Passed};
-use kernlib_ir::builder::{ones, width};
 use kernlib_ir::{Function, Layout, Module, Scalar, Type};
 use kernlib_kernel::kernel_id;
 
@@ -94,10 +93,6 @@ fn pass(module: &Module, function: &Function, index: usize, param: &Param, arg: 
         }
         _ if bytes.len() as u64 != size => Err(param.expected(format!("{size} bytes"))),
         (Some(_), _) => Array::of(bytes).map(Passed::Array),
-        (None, _) => {
-            let number = |lane: &[u8]| lane.iter().rev().fold(0, |high, &byte| high << 8 | u64::from(byte));
-            let lanes = bytes.chunks(width(ty).div_ceil(8) as usize).take(ty.lanes().into());
-            Ok(Passed::Lanes(lanes.map(|lane| number(lane) & ones(width(ty))).collect()))
-        }
+        (None, _) => Ok(Passed::Lanes(Passed::lanes(ty, bytes))),
     }
 }
