@@ -5,6 +5,7 @@ mod api;
 mod bench;
 mod check_install;
 mod clspv;
+mod conformance;
 mod fit;
 mod mesa;
 mod neon;
@@ -22,6 +23,7 @@ enum Task {
     Bench(bench::Args),
     CheckInstall(check_install::Args),
     Clspv(clspv::Args),
+    Conformance(conformance::Args),
     Fit(fit::Args),
     Mesa(mesa::Args),
     Neon(neon::Args),
@@ -36,6 +38,7 @@ fn main() -> anyhow::Result<()> {
         Task::Bench(args) => args.run(),
         Task::CheckInstall(args) => args.run(),
         Task::Clspv(args) => args.run(),
+        Task::Conformance(args) => args.run(),
         Task::Fit(args) => args.run(),
         Task::Mesa(args) => args.run(),
         Task::Neon(args) => args.run(),

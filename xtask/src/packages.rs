@@ -49,6 +49,7 @@ pub const FOR_TESTS: &[Package] = &[
     Apt("clang-15"),
     Apt("clang-19"),
     Apt("clang-22"),
+    Apt("clinfo"),
     Apt("gfortran"),
     Apt("libclc-15"),
     Apt("libvulkan1"),
@@ -62,9 +63,12 @@ pub const FOR_TESTS: &[Package] = &[
     Apt("make"),
     Apt("mesa-opencl-icd"),
     Apt("mesa-vulkan-drivers"),
+    Apt("ocl-icd-opencl-dev"),
     Apt("piglit"),
     Apt("pkgconf"),
     Apt("python3-numpy"),
+    Apt("python3-pyopencl"),
+    Apt("python3-pytest"),
     Apt("qemu-user"),
     Apt("spirv-tools"),
     // With Khronos's translator.
@@ -77,6 +81,8 @@ pub const FOR_TESTS: &[Package] = &[
     NVCC,
     LIBCLC,
     Conda { name: "clang-23", version: "23" },
+    // It has pyopencl's tests.
+    Unpacked("python-pyopencl-doc"),
     // Other people's kernels.
     Unpacked("darktable"),
     Unpacked("hashcat-data"),

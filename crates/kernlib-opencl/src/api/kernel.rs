@@ -63,6 +63,7 @@ pub fn set_arg(kernel: Ref<Kernel>, index: u32, size: usize, value: In<c_void>) 
             ensure(value.is_null(), CL_INVALID_ARG_VALUE)?;
             ensure(size > 0, CL_INVALID_ARG_SIZE).map(|()| Arg::Local(size))?
         }
+        Slot::Sampler if handle() == Err(CL_INVALID_ARG_VALUE) => return Err(CL_INVALID_SAMPLER),
         Slot::Sampler => Arg::Lanes(vec![Object::<Sampler>::find(handle()?)?.settings.bits().into()]),
         Slot::Buffer if matches!(handle(), Ok(0) | Err(CL_INVALID_ARG_VALUE)) => Arg::Lanes(vec![0]),
         Slot::Buffer => {
