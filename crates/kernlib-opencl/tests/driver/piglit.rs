@@ -49,14 +49,14 @@ fn programs(step: usize) -> impl Iterator<Item = Command> {
     let paths = ["build", "build/fail", "execute"].map(|folder| listed(&format!("tests/cl/program/{folder}"))).concat();
     paths.into_iter().filter(|path| path.extension().is_some_and(|it| it == "cl")).step_by(step).map(|path| {
         let mut tester = Command::new(Path::new(PIGLIT).join("bin/cl-program-tester"));
-        tester.arg(path);
+        tester.current_dir(path.parent().unwrap()).arg(path);
         tester
     })
 }
 
 #[test]
-fn every_tenth_program_passes() {
-    check(programs(10), 10);
+fn every_fourth_program_passes() {
+    check(programs(4), 20);
 }
 
 #[test]
