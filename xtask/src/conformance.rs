@@ -24,7 +24,8 @@ const SUITES: &[&str] = &[
     "printf",
     "svm",
     "thread_dimensions --wimpy quick*",
-    "non_uniform_work_group",
+    // It loses its first argument, and without one runs nothing.
+    "non_uniform_work_group all",
     "generic_address_space",
     "spirv_new",
     "atomics",

@@ -16,6 +16,9 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_128_with_seed};
 /// The most bytes in all entries. Those that were used longest ago go first.
 const LIMIT: u64 = 256 << 20;
 
+/// How often the cache is trimmed, on average, while entries as large as its limit are added.
+const TRIMS: u64 = 64;
+
 /// What a file takes on most disks, at the least.
 const BLOCK: u64 = 4096;
 
@@ -58,8 +61,15 @@ impl Cache<'_> {
         }
         let made = make()?;
         _ = self.write(key, &made);
-        _ = self.trim();
+        if self.is_due(key, made.len()) {
+            _ = self.trim();
+        }
         Ok(made)
+    }
+
+    /// Listing a full cache takes longer than compiling a kernel. So the key, which is a hash, draws lots for that.
+    fn is_due(&self, key: u128, size: usize) -> bool {
+        key as u64 % self.limit < (size as u64).next_multiple_of(BLOCK) * TRIMS
     }
 
     fn path(&self, key: u128) -> PathBuf {
@@ -149,6 +159,14 @@ mod tests {
         assert!(!misses(&cache, 1) && misses(&cache, 4));
         assert_eq!([1, 2, 3, 4].map(|key| cache.path(key).exists()), [true, false, true, true]);
         assert!(notes.exists());
+    }
+
+    #[test]
+    fn the_folder_is_listed_seldom_and_yet_often_enough() {
+        let cache = Cache { folder: Path::new(""), limit: LIMIT };
+        let keys = (0..LIMIT / BLOCK).map(|number| u128::from_le_bytes(hash(0, &number.to_le_bytes())));
+        let trims = keys.filter(|&key| cache.is_due(key, 1000)).count();
+        assert!((32..128).contains(&trims), "{trims}");
     }
 
     #[test]

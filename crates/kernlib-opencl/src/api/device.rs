@@ -15,7 +15,7 @@ use std::ops::RangeInclusive;
 use xxhash_rust::xxh3::xxh3_128;
 
 /// The minor versions of SPIR-V 1 that it takes.
-const SPIRV_VERSIONS: [u32; 5] = [0, 1, 2, 3, 4];
+const SPIRV_VERSIONS: [u32; 7] = [0, 1, 2, 3, 4, 5, 6];
 
 /// Nothing limits the arguments of a kernel, but OpenCL wants a number.
 const MANY_ARGUMENTS: u32 = 128;

@@ -16,9 +16,10 @@ pub const IMAGE_DEPTH: usize = 2048;
 pub const IMAGE_BUFFER: usize = 1 << 27;
 
 /// The extensions that OpenCL C does not see.
-const HOST_EXTENSIONS: [&str; 9] = [
+const HOST_EXTENSIONS: [&str; 10] = [
     "cl_khr_create_command_queue",
     "cl_khr_device_uuid",
+    "cl_khr_expect_assume",
     "cl_khr_extended_versioning",
     "cl_khr_icd",
     "cl_khr_il_program",
