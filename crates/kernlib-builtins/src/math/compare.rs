@@ -44,7 +44,8 @@ fn nextafter<F: Float>(x: Val<F>, y: Val<F>) -> Val<F> {
     let (up, down) = (x.below(y), x.above(y));
     let beside = (x.signed_bits() + (up ^ x.sign_bit()).select(1, -1)).reinterpret();
     let neighbour = x.equals(0.0).select(Val::<F>::with_bits(1).copysign(y), beside);
-    raise(Exception::Overflow, neighbour.is_infinite() & (up | down));
+    // Beside a NaN may lie a signalling one, so the neighbour is not compared.
+    raise(Exception::Overflow, x.abs().equals(F::MAX_FINITE) & y.equals(Val::<F>::new(f64::INFINITY).copysign(x)));
     (up | down).select(neighbour, x.is_nan().select(x, y))
 }
 

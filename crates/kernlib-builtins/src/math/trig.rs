@@ -63,7 +63,9 @@ fn sine<F: Float>(x: Val<F>, grid: Grid, level: Accuracy) -> Val<F> {
     if level != Accuracy::Fast {
         return negate_if_bit(half_wave(r, ONE, &SIN), k, 0);
     }
-    negate_if_bit(odd_series(r.hi, SIN.at(r.hi * r.hi, level)), k, 0)
+    // Without fusing, the shorter series falls short of 1 at a right angle.
+    let length = if profile().fma { level } else { Accuracy::Precise };
+    negate_if_bit(odd_series(r.hi, SIN.at(r.hi * r.hi, length)), k, 0)
 }
 
 pub fn sinpi<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
@@ -81,11 +83,12 @@ fn cospi<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
 
 /// sin πr for |r| ≤ 1/2, and +0 for either zero.
 fn sine_of_half_turns<F: Float>(r: Pair<F>, level: Accuracy) -> Val<F> {
-    if level == Accuracy::Fast {
-        r.hi.mad(SINPI.at(r.hi * r.hi, level), 0.0)
-    } else {
-        half_wave(r, PI, &SINPI_CUBIC) + 0.0
+    if level != Accuracy::Fast {
+        return half_wave(r, PI, &SINPI_CUBIC) + 0.0;
     }
+    let wave = r.hi.mad(SINPI.at(r.hi * r.hi, level), 0.0);
+    // Without fusing, the peak may round past 1.
+    if profile().fma { wave } else { times_sign(magnitude_limited_to(wave, 1.0), wave) }
 }
 
 /// sin(frequency·r) = r·(frequency + r²·P(r²)) up to a right angle, with the first two terms in two words.
@@ -126,7 +129,7 @@ fn tanpi<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
         let tangent = if level == Accuracy::Fast {
             let square = off_axis * off_axis;
             let denominator = square.mad(TANPI_DENOMINATOR.at(square, level), 1.0);
-            turned_quotient(off_axis * TANPI_NUMERATOR.at(square, level), denominator, is_odd)
+            turned_quotient(tanpi_numerator(off_axis, square), denominator, is_odd)
         } else {
             tangent(Reduced { k: k.bits, r: PI.pair() * off_axis })
         };
@@ -135,6 +138,15 @@ fn tanpi<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     };
     let keeps_tiny = level == Accuracy::Fast && (profile().subnormals || F::WIDTH == 64);
     times_sign(if keeps_tiny { magnitude(x.abs()) } else { without_underflow(x.abs(), magnitude) }, x)
+}
+
+fn tanpi_numerator<F: Float>(r: Val<F>, square: Val<F>) -> Val<F> {
+    if profile().fma {
+        return r * TANPI_NUMERATOR.at(square, Accuracy::Fast);
+    }
+    // 4r is exact, and what is left of the factor has finer last places.
+    let (&first, rest) = TANPI_NUMERATOR.coefficients::<F>(Accuracy::Fast).split_first().expect("a fit has terms");
+    r.mad(square.mad(polynomial(square, rest), first - 4.0), r * 4.0)
 }
 
 /// What is left of x, from −1 to 1, after subtracting the nearest even number. NaN for an infinity.

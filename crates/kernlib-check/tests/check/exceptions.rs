@@ -8,7 +8,8 @@ use kernlib_check::{
 use kernlib_ir::interpret::Program;
 use kernlib_ir::trace::*;
 use kernlib_ir::{
-    Binary, Cast, Format, Inst, Linkage, Module, Node, Op, Primitive, Profile, Region, Scalar, Tree, Unary, Value,
+    Binary, Cast, Comparison, Format, Inst, Linkage, Module, Node, Op, Primitive, Profile, Region, Scalar, Tree, Unary,
+    Value,
 };
 use kernlib_rustgen::{NamedProfile, PROFILES};
 use std::collections::HashMap;
@@ -207,6 +208,10 @@ impl Lane<'_> {
                 | Op::Unary(Unary::Sqrt | Unary::NearOne)
                 | Op::Cast(Cast::FloatNarrow)
         );
+        if rounds || matches!(inst.op, Op::Compare(Comparison::Float(_))) {
+            let signals = args.iter().map(|&x| is_signalling(x)).reduce(|a, b| a | b).unwrap();
+            self.note(Exception::Invalid, signals & active, signals);
+        }
         if !rounds {
             return;
         }
@@ -221,4 +226,11 @@ impl Lane<'_> {
             self.note(exception, condition & active, condition);
         }
     }
+}
+
+fn is_signalling(x: Dyn) -> Val<bool> {
+    fn of<F: Float>(x: Val<F>) -> Val<bool> {
+        x.is_nan() & !x.bits().has_any(1 << (F::FRACTION_BITS - 1))
+    }
+    if x.scalar() == Scalar::Float(Format::Single) { of(x.typed::<f32>()) } else { of(x.typed::<f64>()) }
 }

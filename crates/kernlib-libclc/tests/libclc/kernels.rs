@@ -35,8 +35,8 @@ fn assembly_of(client: Client, name: &str, expression: &str, flags: &[&str]) -> 
 fn the_widest_vectors_of_the_longest_functions_fit_the_registers_of_r600() {
     let source = scratch("widest.cl");
     // The first is just short enough to be unrolled.
-    for (call, is_looped) in [("sincos(p[1], l)", false), ("tan(p[1])", true)] {
-        fs::write(&source, format!("kernel void k(global float16 *p, local float16 *l) {{ p[0] = {call}; }}")).unwrap();
+    for (call, is_looped) in [("tan(p[1])", false), ("pow(p[1], p[2])", true)] {
+        fs::write(&source, format!("kernel void k(global float16 *p) {{ p[0] = {call}; }}")).unwrap();
         for release in RELEASES {
             let assembly = Client { target: "cedar-r600--", gpu: "cedar", release }.assembly(&source, &["-O1"]);
             assert_eq!(assembly.contains("LOOP"), is_looped, "{call}");
