@@ -75,7 +75,9 @@ fn power<F: Float>(x: Val<F>, y: Pair<F>, level: Accuracy, settle: impl Fn(Magni
     let magnitude = |undefined: Val<bool>| {
         raise(Exception::Invalid, undefined & !y.hi.is_nan());
         raise(Exception::DivideByZero, a.equals(0.0) & y.hi.below(0.0) & y.hi.is_finite());
-        let is_regular = a.above(0.0) & a.is_finite() & y.hi.is_finite() & !undefined;
+        // A driver may compare a subnormal by its bits, and yet flush it in the product that lifts it.
+        let lifted = if profile().subnormals { a } else { a * power_of_two(F::FRACTION_BITS + 1) };
+        let is_regular = lifted.above(0.0) & a.is_finite() & y.hi.is_finite() & !undefined;
         let regular = unless_rare(is_known | !is_regular, common, || {
             let z = unless_rare(is_positive_normal(a) & is_modest, z, || wide_exponent(a, y, is_regular, level));
             immoderate_exp(z.map(|word| harmless(is_regular, word, 0.0)), 1.0, level)

@@ -4,6 +4,7 @@
 pub mod constants;
 pub mod erf;
 #[allow(unused_imports, reason = "it has plain arrays alone")]
+#[allow(clippy::large_const_arrays, reason = "the tables are only borrowed")]
 pub mod erf_table;
 pub mod exp;
 pub mod gamma;
