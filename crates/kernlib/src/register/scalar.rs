@@ -2,6 +2,7 @@
 
 use super::{Bitwise, Narrow, Register};
 use crate::Portable;
+use core::convert::identity;
 use core::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Not, Sub};
 
 macro_rules! bitwise {
@@ -19,8 +20,21 @@ macro_rules! bitwise {
 
 bitwise!(bool u8 u16 u32 u64);
 
+/// Keeps LLVM from pairing two floats in a register of four, whose other lanes may then raise an exception.
+#[inline(always)]
+fn unpaired(x: f32) -> f32 {
+    #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+    let x = {
+        let mut x = x;
+        // SAFETY: there is no instruction.
+        unsafe { core::arch::asm!("/* {} */", inout(xmm_reg) x, options(pure, nomem, nostack, preserves_flags)) };
+        x
+    };
+    x
+}
+
 macro_rules! registers {
-    ($($unsigned:ident $signed:ident $float:ident;)+) => {$(
+    ($($unsigned:ident $signed:ident $float:ident $finish:ident;)+) => {$(
         impl Register for $unsigned {
             type Isa = Portable;
             type Lane = Self;
@@ -52,10 +66,10 @@ macro_rules! registers {
                 count_ones(x) = $unsigned::count_ones(x) as Self;
                 reverse_bits(x) = $unsigned::reverse_bits(x);
 
-                fadd(x, y) = <$float as Add>::add(x, y);
-                fsub(x, y) = <$float as Sub>::sub(x, y);
-                fmul(x, y) = <$float as Mul>::mul(x, y);
-                fdiv(x, y) = <$float as Div>::div(x, y);
+                fadd(x, y) = $finish(<$float as Add>::add(x, y));
+                fsub(x, y) = $finish(<$float as Sub>::sub(x, y));
+                fmul(x, y) = $finish(<$float as Mul>::mul(x, y));
+                fdiv(x, y) = $finish(<$float as Div>::div(x, y));
                 sqrt(x) = libm::Libm::<$float>::sqrt(x);
                 floor(x) = libm::Libm::<$float>::floor(x);
                 ceil(x) = libm::Libm::<$float>::ceil(x);
@@ -71,8 +85,8 @@ macro_rules! registers {
 }
 
 registers! {
-    u32 i32 f32;
-    u64 i64 f64;
+    u32 i32 f32 unpaired;
+    u64 i64 f64 identity;
 }
 
 impl Narrow for u32 {

@@ -62,6 +62,12 @@ impl Register for Xmm32 {
         smax(x, y) = _mm_max_epi32(x, y);
         umin(x, y) = _mm_min_epu32(x, y);
         umax(x, y) = _mm_max_epu32(x, y);
+        // LLVM would convert 2^count to an integer, which is invalid for 31. Its negative always fits.
+        shl(x, count) = {
+            let exponent = _mm_slli_epi32::<23>(_mm_and_si128(count, _mm_set1_epi32(31)));
+            let factor = _mm_cvttps_epi32(_mm_castsi128_ps(_mm_add_epi32(exponent, _mm_castps_si128(_mm_set1_ps(-1.0)))));
+            _mm_sub_epi32(_mm_setzero_si128(), _mm_mullo_epi32(x, factor))
+        };
         shl_by(x; count: u32) = _mm_sll_epi32(x, _mm_cvtsi32_si128(count as i32));
         ushr_by(x; count: u32) = _mm_srl_epi32(x, _mm_cvtsi32_si128(count as i32));
         sshr_by(x; count: u32) = _mm_sra_epi32(x, _mm_cvtsi32_si128(count as i32));
