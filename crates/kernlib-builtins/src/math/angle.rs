@@ -103,7 +103,7 @@ impl<F: Float> Reduced<F> {
         let m = (bits & F::FRACTION_MASK) | (1 << F::FRACTION_BITS);
         let start = (bits >> F::FRACTION_BITS) + (64 - 2 - F::MAX_EXPONENT - F::FRACTION_BITS);
         let (index, shift) = (start >> i64::from(width.ilog2()), start & (width - 1));
-        let words = [0, 1, 2, 3].map(|offset| Val::<F::Unsigned>::lookup(&two_over_pi::<F>(offset), index));
+        let words = [0, 1, 2, 3].map(|offset| word_at::<F>(&two_over_pi::<F>(offset), index));
         let [a, b, c] = [0, 1, 2].map(|at| (words[at] << shift) | (words[at + 1] >> 1 >> (width - 1 - shift)));
 
         // The fraction of a turn in two words. Its leading bits number the points of the grid.
@@ -144,6 +144,17 @@ fn undo_cancel<F: Float>(a: Val<F>, b: f64, rest: Val<F>) -> Val<F> {
     }
     let product = Pair::product(a, b);
     (rest + product.lo) + product.hi
+}
+
+/// Mesa on a CPU reads a table a lane at a time, and pays for that even in a branch that no lane takes.
+fn word_at<F: Float>(words: &[i64], index: Val<F::Unsigned>) -> Val<F::Unsigned> {
+    if F::WIDTH == 64 || profile().exact_division {
+        return Val::lookup(words, index);
+    }
+    match words.split_at(words.len() / 2) {
+        ([], _) => Val::new(words[0]),
+        (low, high) => index.has_any(low.len() as i64).select(word_at::<F>(high, index), word_at::<F>(low, index)),
+    }
 }
 
 /// The bits of 2/π after 64 zeros, in words as wide as `F`: from the `first`, one for each index that an exponent gives.

@@ -26,7 +26,7 @@ fn asin<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
 }
 
 fn asinpi<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
-    if may_divide_radians(level) {
+    if level == Accuracy::Fast {
         let (steep, arc) = arc_by_root(x.abs(), level, |versine| rounded_root(versine).into());
         return over_pi(steep.select(from_pole(arc, level).value(), arc.value()).copysign(x));
     }
@@ -42,7 +42,7 @@ fn acos<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
 }
 
 fn acospi<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
-    if may_divide_radians(level) { over_pi(acos(x, level)) } else { in_half_turns(arccosine(x, Precise)).value() }
+    if level == Accuracy::Fast { over_pi(acos(x, level)) } else { in_half_turns(arccosine(x, Precise)).value() }
 }
 
 fn arccosine<F: Float>(x: Val<F>, level: Accuracy) -> Pair<F> {
@@ -100,12 +100,7 @@ fn turned<F: Float>(start: Val<F>, gain: Val<F>, arc: Pair<F>, level: Accuracy) 
     Pair::new(hi, arc.hi.mad(gain, start - hi)).plus_low(arc.lo.mad(gain, start * shortfall))
 }
 
-/// Whether a function of one argument has room in its bound for one more rounding.
-fn may_divide_radians(level: Accuracy) -> bool {
-    is_rough(level) && profile().exact_division
-}
-
-/// Whether roots and quotients at `fast` come from estimates, whose errors use up that room.
+/// Whether roots and quotients at `fast` come from estimates, whose errors leave no room in the bound for one more rounding.
 fn rests_on_estimates<F: Float>() -> bool {
     F::WIDTH == 32 && matches!(profile().estimates, Estimates::Medium | Estimates::Fine)
 }
@@ -146,7 +141,7 @@ fn short_of_right_angle<F: Float>(a: Val<F>) -> Val<F> {
 }
 
 fn atanpi<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
-    if may_divide_radians(level) {
+    if level == Accuracy::Fast {
         return over_pi(atan(x, level));
     }
     without_underflow(x.abs(), |a| arctangent(a, Precise).half_turns()).copysign(x)
@@ -157,7 +152,7 @@ fn atan2<F: Float>(y: Val<F>, x: Val<F>, level: Accuracy) -> Val<F> {
 }
 
 fn atan2pi<F: Float>(y: Val<F>, x: Val<F>, level: Accuracy) -> Val<F> {
-    if may_divide_radians(level) && !rests_on_estimates::<F>() {
+    if is_rough(level) && profile().exact_division && !rests_on_estimates::<F>() {
         return over_pi(atan2(y, x, level));
     }
     direction(y, x, Precise, Angle::half_turns)
@@ -226,7 +221,8 @@ fn has_middle_sector<F: Float>(level: Accuracy) -> bool {
 /// atan(low/high) for 0 ≤ low ≤ high, as a base and the tangent of the arc from there.
 fn octant<F: Float>(low: Val<F>, high: Val<F>, level: Accuracy) -> (Val<F>, Pair<F>) {
     if !has_middle_sector::<F>(level) {
-        return (Val::new(0.0), rough_quotient(low, high).into());
+        let slope = if is_correction_dear::<F>() { low / high } else { rough_quotient(low, high) };
+        return (Val::new(0.0), slope.into());
     }
     // tan(θ − π/4) = (low − high)/(low + high).
     let turn = low.above(high * middle_sector_start(level)).select(1.0, 0.0);
@@ -276,7 +272,10 @@ fn direction<F: Float>(y: Val<F>, x: Val<F>, level: Accuracy, measure: impl Fn(A
 
 /// Whether [`octant`] at `fast` takes its quotient from one division or one product.
 fn divides_directly<F: Float>() -> bool {
-    if profile().estimates == Estimates::Fine { F::WIDTH == 32 } else { F::WIDTH == 64 || profile().exact_division }
+    match profile().estimates {
+        Estimates::Fine => F::WIDTH == 32,
+        _ => F::WIDTH == 64 || profile().exact_division || is_correction_dear::<F>(),
+    }
 }
 
 /// Below this, a coordinate's reciprocal and its sum with the other are normal.

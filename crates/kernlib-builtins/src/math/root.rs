@@ -167,7 +167,14 @@ fn hypot<F: Float>(x: Val<F>, y: Val<F>, level: Accuracy) -> Val<F> {
     // The root must be rounded well, for hypot(x, 0) to be |x|.
     let root = if level == Accuracy::Fast {
         // The addend never shows, and spares processors a slow subnormal square.
-        rounded_root(a.mad(a, b.mad(b, F::MIN_NORMAL)))
+        let square = a.mad(a, b.mad(b, F::MIN_NORMAL));
+        if is_correction_dear::<F>() {
+            // One plain step of Newton's keeps the bound.
+            let root = square.sqrt();
+            (a.equals(0.0) | b.equals(0.0)).select((a + b).abs(), (square - root * root).mad(0.5 / root, root))
+        } else {
+            rounded_root(square)
+        }
     } else {
         let [a, b] = [a, b].map(|side| harmless(!is_infinite, side, 0.0));
         (Pair::product(a, a) + Pair::product(b, b)).sqrt().value()

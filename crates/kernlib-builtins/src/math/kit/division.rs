@@ -14,6 +14,11 @@ fn is_exact<F: Float>() -> bool {
     F::WIDTH == 64 || profile().exact_division
 }
 
+/// Whether they do not, and correcting them takes a product in halves. At `fast`, a function with room in its bound goes without.
+pub fn is_correction_dear<F: Float>() -> bool {
+    !is_exact::<F>() && !profile().fma
+}
+
 /// 1/x to about 1 ULP, or to the 2.5 of an inexact divider, where both are normal.
 pub fn reciprocal<F: Float>(x: Val<F>) -> Val<F> {
     match reciprocal_estimate(x) {
