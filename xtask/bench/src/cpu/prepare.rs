@@ -42,15 +42,17 @@ pub fn prepare(functions: &[&str], with_formula: bool, folder: &Path) -> Result<
 
 /// Builds the Rust crates for each instruction set. All checkouts share that build.
 pub fn crates(folder: &Path) -> Result<()> {
+    // Naming it keeps the flags from the build scripts, which must run on this processor.
+    const TRIPLE: &str = "x86_64-unknown-linux-gnu";
     for isa in &ISAS {
         let target = tools_folder().join(format!("rust-peers-{}", isa.ours));
         let manifest = "xtask/bench/rust-peers/Cargo.toml";
         run(cargo()
-            .args(["build", "--release", "--manifest-path", manifest, "--target-dir"])
+            .args(["build", "--release", "--manifest-path", manifest, "--target", TRIPLE, "--target-dir"])
             .arg(&target)
             .env("RUSTFLAGS", format!("-Ctarget-cpu={}", isa.rust_cpu))
             .env("RUSTC_BOOTSTRAP", "1"))?;
-        gather(folder, &target.join("release/librust_peers.so"), &format!("crates-{}.so", isa.ours))?;
+        gather(folder, &target.join(TRIPLE).join("release/librust_peers.so"), &format!("crates-{}.so", isa.ours))?;
     }
     Ok(())
 }

@@ -13,7 +13,7 @@ use xtask::docs;
 /// Write a race's ratios and their chart into docs/performance.md.
 #[derive(clap::Args)]
 pub struct Args {
-    /// The name in the page's marker, such as gpu or cpu-amd.
+    /// The name in the page's marker, such as gpu or spmd-amd.
     section: String,
     /// The results.json of the race.
     results: PathBuf,
