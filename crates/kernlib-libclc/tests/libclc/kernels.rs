@@ -35,7 +35,7 @@ fn assembly_of(client: Client, name: &str, expression: &str, flags: &[&str]) -> 
 fn the_widest_vectors_of_the_longest_functions_fit_the_registers_of_r600() {
     let source = scratch("widest.cl");
     // The first is just short enough to be unrolled.
-    for (call, is_looped) in [("tan(p[1])", false), ("pow(p[1], p[2])", true)] {
+    for (call, is_looped) in [("sin(p[1])", false), ("pow(p[1], p[2])", true)] {
         fs::write(&source, format!("kernel void k(global float16 *p) {{ p[0] = {call}; }}")).unwrap();
         for release in RELEASES {
             let assembly = Client { target: "cedar-r600--", gpu: "cedar", release }.assembly(&source, &["-O1"]);
