@@ -2,9 +2,9 @@
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
-use kernlib_files::Batch;
+use kernlib_files::{Batch, staged};
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 /// Install libkernlib_c, kernlib.h and kernlib.pc. DESTDIR is honoured.
@@ -18,10 +18,7 @@ struct Args {
 
 fn main() -> Result<()> {
     let prefix = std::path::absolute(Args::parse().prefix)?;
-    let root = match env::var_os("DESTDIR").filter(|staging| !staging.is_empty()) {
-        Some(staging) => Path::new(&staging).join(prefix.strip_prefix(Component::RootDir)?),
-        None => prefix.clone(),
-    };
+    let root = staged(&prefix);
     let mut files = vec![
         ("include/kernlib.h".to_owned(), include_bytes!(concat!(env!("OUT_DIR"), "/kernlib.h")).to_vec()),
         ("lib/pkgconfig/kernlib.pc".to_owned(), pkg_config(&prefix)?.into_bytes()),

@@ -2,8 +2,8 @@
 
 use super::build::Libraries;
 use anyhow::Context;
-use std::env;
-use std::path::{self, Path, PathBuf};
+use kernlib_libclc::files;
+use std::path::{self, PathBuf};
 
 /// Install libclc's files, header and pkg-config files.
 ///
@@ -20,8 +20,7 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> anyhow::Result<()> {
         let prefix = path::absolute(&self.prefix).context("cannot find the current folder")?;
-        let mut staged = env::var_os("DESTDIR").unwrap_or_default();
-        staged.push(&prefix);
-        self.libraries.write(Path::new(&staged), |plan| plan.install(&prefix, Path::new(&staged)))
+        let staged = files::staged(&prefix);
+        self.libraries.write(&staged, |plan| plan.install(&prefix, &staged))
     }
 }
