@@ -1,5 +1,6 @@
 //! Functions that depend on which of two numbers is the greater.
 
+use super::kit::keeps_subnormals;
 use crate::{Builtin, Limit, at, floats};
 use kernlib_ir::trace::*;
 
@@ -38,7 +39,7 @@ fn minmag<F: Float>(x: Val<F>, y: Val<F>) -> Val<F> {
 }
 
 fn nextafter<F: Float>(x: Val<F>, y: Val<F>) -> Val<F> {
-    if F::WIDTH == 32 && !profile().subnormals {
+    if !keeps_subnormals::<F>() {
         return next_by_place(x, y);
     }
     let (up, down) = (x.below(y), x.above(y));

@@ -24,7 +24,7 @@ fn erf<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
         let sum = |a: Val<F>| {
             if level == Accuracy::Fast { pieces.at(a, level) } else { pieces.at(a, level) + limited_to(a, 1.0) }
         };
-        return if F::WIDTH == 64 || profile().subnormals { sum(a) } else { without_underflow(a, sum) }.copysign(x);
+        return if keeps_subnormals::<F>() { sum(a) } else { without_underflow(a, sum) }.copysign(x);
     }
     if prefers_rows::<F>(level) {
         return erf_from_rows(a, level).copysign(x);

@@ -1,6 +1,6 @@
 //! Taking a float apart and putting it together. Subnormals pass through integers, so no machine flushes them.
 
-use super::kit::{is_positive_normal, unbiased};
+use super::kit::{is_positive_normal, keeps_subnormals, unbiased};
 use crate::{Builtin, Limit, at, floats};
 use kernlib_ir::trace::*;
 
@@ -57,8 +57,8 @@ fn ldexp<F: Float>(x: Val<F>, n: Val<i32>) -> Val<F> {
     }
     let is_one_factor = (n - F::MIN_EXPONENT).bits().at_most(F::MAX_EXPONENT - F::MIN_EXPONENT);
     let product = x * harmless(is_one_factor, two_to::<F>(n.cast()), 1.0);
-    let may_be_flushed = F::WIDTH == 32 && !profile().subnormals;
-    let ordinary = if may_be_flushed { is_one_factor & product.abs().at_least(F::MIN_NORMAL) } else { is_one_factor };
+    let ordinary =
+        if keeps_subnormals::<F>() { is_one_factor } else { is_one_factor & product.abs().at_least(F::MIN_NORMAL) };
     unless_rare(ordinary, product, || {
         let (mantissa, exponent) = decompose(x);
         let n = n.clamp(-4 * F::MAX_EXPONENT, 4 * F::MAX_EXPONENT).cast::<F::Signed>();
@@ -71,7 +71,7 @@ fn ldexp<F: Float>(x: Val<F>, n: Val<i32>) -> Val<F> {
 /// A zero, an infinity or a NaN. A machine that flushes may also bring a subnormal here, by flushing its magnitude,
 /// and must then flush the result too.
 fn unscaled<F: Float>(x: Val<F>) -> Val<F> {
-    if profile().subnormals || F::WIDTH == 64 { x } else { x + x }
+    if keeps_subnormals::<F>() { x } else { x + x }
 }
 
 fn nan<F: Float>(code: Val<F::Unsigned>) -> Val<F> {

@@ -136,7 +136,7 @@ fn tanpi<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
         // The quadrants start with +0, +∞, −0 and −∞.
         r.equals(0.0).select(negate_if_bit(is_odd.select(f64::INFINITY, 0.0), k.bits, 1), tangent)
     };
-    let keeps_tiny = level == Accuracy::Fast && (profile().subnormals || F::WIDTH == 64);
+    let keeps_tiny = level == Accuracy::Fast && keeps_subnormals::<F>();
     times_sign(if keeps_tiny { magnitude(x.abs()) } else { without_underflow(x.abs(), magnitude) }, x)
 }
 

@@ -25,6 +25,11 @@ pub fn is_rough(level: Accuracy) -> bool {
     level == Accuracy::Fast && profile().fma
 }
 
+/// Whether the machine is known not to flush those of `F`. Only floats may be flushed.
+pub fn keeps_subnormals<F: Float>() -> bool {
+    F::WIDTH != 32 || profile().subnormals
+}
+
 /// Whether tables of 32 floats or 16 doubles are as cheap as arithmetic, and exponents as easy to work with.
 pub fn has_tables() -> bool {
     profile().cheap_table_bytes >= 128 && profile().exponent_instructions
@@ -104,5 +109,5 @@ pub fn unless_tiny<F: Float>(x: Val<F>, f: impl FnOnce(Val<F>) -> Val<F>) -> Val
 
 /// As [`unless_tiny`], where only a machine that flushes subnormals would lose the low words.
 pub fn unless_flushed<F: Float>(x: Val<F>, y: Val<F>) -> Val<F> {
-    if F::WIDTH == 64 || profile().subnormals { y } else { unless_tiny(x, |_| y) }
+    if keeps_subnormals::<F>() { y } else { unless_tiny(x, |_| y) }
 }
