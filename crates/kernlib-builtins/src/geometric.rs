@@ -142,15 +142,21 @@ fn normalize<F: Float>(args: &[Vector<F>], apply: &mut Apply) -> Vector<F> {
         return vec![only.is_nan().select(only, unit_or_zero(only))];
     }
     let squares = dot(p, p);
-    let (p, squares) = unless_rare(is_sound(squares), (p.clone(), squares), || {
-        let p = scaled(p, remedy(squares).0);
-        let endless = dot(&p, &p).is_infinite();
+    unless_rare(is_sound(squares), scaled(p, math("rsqrt", squares, apply)), || {
+        let factor = remedy(squares).0;
+        let sound = scaled(p, factor);
+        let endless = dot(&sound, &sound).is_infinite();
         let direction = |&lane: &Val<F>| endless.select(lane.is_infinite().select::<F>(1.0, 0.0).copysign(lane), lane);
-        let p: Vector<F> = p.iter().map(direction).collect();
-        let squares = dot(&p, &p);
-        (p, squares.equals(0.0).select(1.0, squares))
-    });
-    scaled(&p, math("rsqrt", squares, apply))
+        let sound: Vector<F> = sound.iter().map(direction).collect();
+        let sum = dot(&sound, &sound);
+        let reciprocal = math("rsqrt", sum.equals(0.0).select(1.0, sum), apply);
+        // A small lane beside a large one would lose its bits if it were scaled down first.
+        let shrinks = factor.below(1.0) & !endless;
+        p.iter()
+            .zip(sound)
+            .map(|(&lane, sound)| shrinks.select(lane * reciprocal * factor, sound * reciprocal))
+            .collect()
+    })
 }
 
 fn fast_length(args: &[Vector<f32>], apply: &mut Apply) -> Vector<f32> {

@@ -4,6 +4,7 @@ use crate::float::within;
 use crate::lanewise::{Expected, flush};
 use crate::samples::{decode, edges, encode};
 use crate::subject::Subject;
+use fastrand::Rng;
 use kernlib_ir::Primitive;
 
 pub fn check(subject: &Subject) {
@@ -16,12 +17,14 @@ pub fn check(subject: &Subject) {
     let (edges, calls) = (edges(ty), if subject.thorough { 2048 } else { 512 });
     let mut columns = vec![Vec::new(); subject.overload.params.len()];
     for _ in 0..calls {
-        let (scale, edge_share) =
-            (f64::from(rng.i32(-reach..=reach.min(format.max_exponent()))).exp2(), rng.usize(..8));
+        let draw_scale = |rng: &mut Rng| f64::from(rng.i32(-reach..=reach.min(format.max_exponent()))).exp2();
+        let (scale, edge_share) = (draw_scale(&mut rng), rng.usize(..8));
         for column in &mut columns {
-            column.extend((0..lanes).map(|_| match is_guarded && edge_share < 2 && rng.usize(..2) <= edge_share {
-                true => edges[rng.usize(..edges.len())],
-                false => encode((rng.f64() * 4.0 - 2.0) * scale, ty),
+            column.extend((0..lanes).map(|_| match edge_share {
+                0 | 1 if is_guarded && rng.usize(..2) <= edge_share => edges[rng.usize(..edges.len())],
+                // Lanes of very different sizes.
+                2 | 3 if is_guarded => encode((rng.f64() * 4.0 - 2.0) * draw_scale(&mut rng), ty),
+                _ => encode((rng.f64() * 4.0 - 2.0) * scale, ty),
             }));
         }
     }
