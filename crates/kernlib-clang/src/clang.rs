@@ -81,13 +81,35 @@ impl Clang {
     }
 }
 
+/// How much of LLVM a module goes through.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Optimiser {
+    /// All, with its vectorisers.
+    Whole,
+    /// Only what makes machine code, for a module that has its vectors and is tidy.
+    BackEnd,
+}
+
 /// The bytes of a shared library for this machine that holds `module`, the code of the kernel called `name`.
 /// `processor` is clang's name for the instructions that it may use, and `profile` is what those can do.
-pub fn shared_library(clang: &Clang, module: Module, name: &str, processor: &str, profile: Profile) -> Result<Vec<u8>> {
+pub fn shared_library(
+    clang: &Clang,
+    module: Module,
+    optimiser: Optimiser,
+    name: &str,
+    processor: &str,
+    profile: Profile,
+) -> Result<Vec<u8>> {
     let destination = Destination { machine: Machine::HOST, release: clang.release(), profile };
     let (bitcode, library) = (scratch_file(&destination.write(module)?)?, scratch_file(&[])?);
     let mut command = clang.command();
-    command.args(["-O2", "-fno-vectorize", "-fno-slp-vectorize", "-ffp-contract=off", &format!("-march={processor}")]);
+    command.args(["-O2", "-ffp-contract=off", &format!("-march={processor}")]);
+    if optimiser == Optimiser::BackEnd {
+        command.args(["-Xclang", "-disable-llvm-passes"]);
+        // Otherwise LLVM spells out AVX2's gathers, with a branch for each lane.
+        let features = ["-Xclang", "-target-feature", "-Xclang", "+fast-gather"];
+        command.args(features.iter().filter(|_| cfg!(target_arch = "x86_64")));
+    }
     command.args(["-shared", "-fPIC", "-nostartfiles", "-o"]).arg(library.path());
     // LLVM leaves a few operations, such as `frem`, to the C library.
     command.args(["-x", "ir"]).arg(bitcode.path()).arg("-lm");

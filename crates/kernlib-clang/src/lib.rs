@@ -10,7 +10,7 @@ mod front;
 mod gpu;
 pub mod ptx;
 
-pub use clang::{Clang, shared_library};
+pub use clang::{Clang, Optimiser, shared_library};
 pub use compiler::*;
 pub use dialect::Dialect;
 pub use front::{Front, Parsed};

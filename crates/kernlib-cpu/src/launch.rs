@@ -1,10 +1,10 @@
 //! Deals the work-groups of a launch out to threads.
 
-use crate::{Array, Library, scratch};
+use crate::{Array, Groups, Library, scratch};
 use kernlib_ir::builder::{ones, width};
 use kernlib_ir::{Query, Type};
 use kernlib_kernel::{Error, Grid, Result};
-use kernlib_vectorise::{GRID_FACTS, Grouping};
+use kernlib_vectorise::{GRID_FACTS, MAX_ARENA, Unsupported};
 use std::iter;
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -38,8 +38,9 @@ impl Passed {
 /// A kernel with its arguments. Its work-groups run on the threads of the current rayon pool.
 pub struct Launch<'a> {
     library: &'a Library,
-    /// The ids, along each dimension, of the groups that have the library's shape.
-    groups: [Range<usize>; 3],
+    /// The groups along each dimension.
+    groups: [usize; 3],
+    context_size: usize,
     words: Vec<u64>,
     /// The words that point to memory which each thread has to itself, with its size: the local arguments and the arena.
     own: Vec<(usize, usize)>,
@@ -47,21 +48,23 @@ pub struct Launch<'a> {
 
 impl<'a> Launch<'a> {
     /// `passed` has the kernel's arguments, and then the memory of its [`Output`](crate::Output).
-    pub fn new(library: &'a Library, grid: &Grid, passed: &'a mut [Passed]) -> Result<Self> {
-        let (global, Grouping { size, enqueued, is_ragged }) = (grid.global(), library.grouping);
-        let count = |axis: usize| global[axis].div_ceil(enqueued[axis]);
-        let groups = std::array::from_fn(|axis| match global[axis] / enqueued[axis] {
-            _ if is_ragged => 0..count(axis),
-            full if size[axis] == enqueued[axis] => 0..full,
-            full => full..count(axis),
-        });
+    pub fn new(library: &'a Library, grid: &Grid, groups: Groups, passed: &'a mut [Passed]) -> Result<Self> {
+        let (global, size) = (grid.global(), groups.size(grid, &library.facts));
+        let groups = std::array::from_fn(|axis| global[axis].div_ceil(size[axis]));
         let answer = |fact| match fact {
-            Query::NumGroups(axis) => count(axis.into()) as u64,
-            Query::GlobalSize(axis) => global[usize::from(axis)] as u64,
-            Query::GlobalOffset(axis) => grid.offset()[usize::from(axis)] as u64,
-            _ => grid.dimensions() as u64,
+            Query::NumGroups(axis) => groups[usize::from(axis)],
+            Query::GlobalSize(axis) => global[usize::from(axis)],
+            Query::GlobalOffset(axis) => grid.offset()[usize::from(axis)],
+            Query::EnqueuedLocalSize(axis) => size[usize::from(axis)],
+            _ => grid.dimensions(),
         };
-        let mut launch = Self { library, groups, words: GRID_FACTS.map(answer).to_vec(), own: Vec::new() };
+        let [shared, each] = library.facts.context_size;
+        let context_size = shared + each * size[0].div_ceil(library.facts.lanes) * size[1] * size[2];
+        if context_size as u64 > MAX_ARENA {
+            return Err(Error::Unsupported(Unsupported::too_much_memory().0));
+        }
+        let words = GRID_FACTS.map(|fact| answer(fact) as u64).to_vec();
+        let mut launch = Self { library, groups, context_size, words, own: Vec::new() };
         passed.iter_mut().for_each(|passed| launch.pass(passed));
         launch.words.extend(library.facts.variables.iter().map(|&number| library.variables.address(number)));
         launch.pass(&mut Passed::Local(library.facts.arena_size));
@@ -83,10 +86,10 @@ impl<'a> Launch<'a> {
     /// Runs every group once.
     ///
     /// # Safety
-    /// The library must be one for this grid, and the arguments must suit its parameters. The kernel must keep
+    /// The library must be one for these groups, and the arguments must suit its parameters. The kernel must keep
     /// within its memory, and be free to do to lent memory what it does.
     pub unsafe fn run(&mut self) -> Result<Duration> {
-        let (start, count) = (Instant::now(), self.groups.iter().map(Range::len).product());
+        let (start, count) = (Instant::now(), self.groups.iter().product());
         let (threads, taken) = (rayon::current_num_threads().min(count), AtomicUsize::new(0));
         let helping = count.div_ceil(threads * HELPINGS);
         let take = || {
@@ -109,21 +112,20 @@ impl<'a> Launch<'a> {
     /// # Safety
     /// As for [`run`](Self::run).
     unsafe fn work(&self, helpings: impl Iterator<Item = Range<usize>>) -> Result<()> {
-        let sizes = [self.library.facts.context_size].into_iter().chain(self.own.iter().map(|&(_, size)| size));
+        let sizes = [self.context_size].into_iter().chain(self.own.iter().map(|&(_, size)| size));
         scratch::lend(sizes, |places| {
-            let (mut words, [columns, rows, planes]) = (self.words.clone(), &self.groups);
+            let (mut words, [columns, rows, _]) = (self.words.clone(), self.groups);
             for (&(word, _), place) in self.own.iter().zip(&places[1..]) {
                 words[word] = place.expose_provenance() as u64;
             }
             for Range { start: mut next, end } in helpings {
                 while next < end {
-                    let (first, row) = (columns.start + next % columns.len(), next / columns.len());
-                    let length = (columns.end - first).min(end - next);
-                    let (y, z) = (rows.start + row % rows.len(), planes.start + row / rows.len());
+                    let (first, row) = (next % columns, next / columns);
+                    let (length, y, z) = ((columns - first).min(end - next), row % rows, row / rows);
                     let [x, x_end, y, z] = [first, first + length, y, z].map(|id| id as u64);
                     // SAFETY: the arena and the context have the sizes that the library asks for, and the caller
                     // vouches for the arguments and the kernel.
-                    match unsafe { (self.library.entry)(words.as_ptr(), places[0], x, x_end, y, z) } {
+                    match unsafe { (self.library.entry)(places[0], words.as_ptr(), x, x_end, y, z) } {
                         0 => next += length,
                         after => return Err(Error::DivergentBarrier([after - 1, y, z])),
                     }

@@ -2,20 +2,21 @@
 
 use kernlib_host::Instructions;
 use kernlib_ir::{PROFILES, Profile};
+use kernlib_vectorise::Vectors;
+use std::env;
 
 /// This machine's processor, as far as one set of instructions goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Processor {
     instructions: Instructions,
-    /// The floats in a register.
-    pub(crate) lanes: u16,
+    pub(crate) vectors: Vectors,
     pub(crate) name_in_clang: &'static str,
 }
 
 impl Processor {
     /// With these `instructions`, if it has them and kernels can be compiled for them.
     pub fn with(instructions: Instructions) -> Option<Self> {
-        let (lanes, name_in_clang) = match instructions {
+        let (register, name_in_clang) = match instructions {
             Instructions::Avx512 => (16, "x86-64-v4"),
             Instructions::Avx2 => (8, "x86-64-v3"),
             Instructions::Sse42 => (4, "x86-64-v2"),
@@ -23,7 +24,14 @@ impl Processor {
             Instructions::Portable if cfg!(target_arch = "x86_64") => (4, "x86-64"),
             _ => return None,
         };
-        instructions.is_available().then_some(Self { instructions, lanes, name_in_clang })
+        let processor = Self { instructions, vectors: Vectors { register, wanted: None }, name_in_clang };
+        let wanted = env::var("KERNLIB_LANES").ok().and_then(|lanes| lanes.parse().ok());
+        instructions.is_available().then(|| wanted.map_or(processor, |lanes| processor.in_gangs_of(lanes)))
+    }
+
+    /// The same, with up to so many `lanes` in a gang wherever a kernel allows a choice, and not those that seem quickest.
+    pub fn in_gangs_of(self, lanes: u16) -> Self {
+        Self { vectors: Vectors { wanted: Some(1 << lanes.max(1).ilog2()), ..self.vectors }, ..self }
     }
 
     /// With the best that it has, or those that `KERNLIB_ISA` names.
@@ -33,7 +41,7 @@ impl Processor {
 
     /// The floats in one of its registers.
     pub fn lanes(self) -> usize {
-        self.lanes.into()
+        self.vectors.register.into()
     }
 
     /// The name of its instructions.

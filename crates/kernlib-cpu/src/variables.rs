@@ -4,7 +4,7 @@
 
 use crate::shared_object::SharedObject;
 use crate::{Processor, cache};
-use kernlib_clang::{Clang, shared_library};
+use kernlib_clang::{Clang, Optimiser, shared_library};
 use kernlib_ir::builder::I64;
 use kernlib_ir::{AddressSpace, Aggregate, Cast, Compound, Constant, Flags, Global, GlobalId, Module, Op, Type};
 use kernlib_kernel::{Result, Unit, format};
@@ -53,7 +53,14 @@ impl Variables {
             return Ok(Self::default());
         }
         let make = |clang: &Clang| {
-            shared_library(clang, listed(&unit.module)?, &unit.name, processor.name_in_clang, processor.profile())
+            shared_library(
+                clang,
+                listed(&unit.module)?,
+                Optimiser::BackEnd,
+                &unit.name,
+                processor.name_in_clang,
+                processor.profile(),
+            )
         };
         let loaded = SharedObject::load(&cache::fetch((ADDRESSES, unit.fingerprint), make)?)?;
         // SAFETY: `listed` put that many addresses under this symbol.

@@ -42,6 +42,11 @@ impl Values {
         self.0[value].ty
     }
 
+    /// Whether `x` is `y`, or an equal constant.
+    pub fn are_same(&self, x: Value, y: Value) -> bool {
+        x == y || self.0[x].constant.is_some() && self.0[x] == self.0[y]
+    }
+
     /// The bits in each lane of `value`, if it is such a constant.
     pub fn bits(&self, value: Value) -> Option<u64> {
         match self.0[value].constant {

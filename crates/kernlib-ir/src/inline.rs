@@ -23,23 +23,25 @@ pub enum InlineError {
     TooLarge,
 }
 
-/// `kernel` with the `extra` parameters after its own, and without calls. Pointers have 64 bits.
+/// `kernel` with the `extra` parameters after its own, and without calls but those of the functions that are `kept`.
+/// Pointers have 64 bits.
 ///
 /// For a call of a function that has no body, `declared` adds what stands for it and gives its results.
 pub fn inline<E: From<InlineError>>(
     module: &Module,
     kernel: FunctionId,
     extra: &[Type],
+    kept: &[FunctionId],
     mut declared: impl FnMut(&mut Builder, &Function, &[Value]) -> Result<Vec<Value>, E>,
 ) -> Result<Function, E> {
     let (function, mut b) = (&module.functions[kernel], Builder::new());
     let args = function.signature.params.iter().map(|&ty| b.param(Body::ENTRY, ty)).collect();
     extra.iter().for_each(|&ty| _ = b.param(Body::ENTRY, ty));
     let layout = Layout::new(module, 8);
-    let mut inliner = Inliner { module, layout, b, callers: Vec::new(), size: 0, declared: &mut declared };
-    inliner.call(kernel, args, 1)?;
-    inliner.b.end(Terminator::Return(Default::default()));
-    Ok(inliner.b.finish(&function.name, &[]))
+    let mut inliner = Inliner { module, layout, kept, b, callers: Vec::new(), size: 0, declared: &mut declared };
+    let results = inliner.call(kernel, args, 1)?;
+    inliner.b.end(Terminator::Return(results.into()));
+    Ok(inliner.b.finish(&function.name, &function.signature.results))
 }
 
 impl Builder {
@@ -49,7 +51,8 @@ impl Builder {
         let id = module.functions.push(function);
         let (module, layout, b) = (&module, Layout::new(&module, 8), std::mem::take(self));
         let declared = &mut |_: &mut Self, _: &Function, _: &[Value]| Ok(Vec::new());
-        let mut inliner = Inliner { module, layout, size: b.body.values.0.len(), b, callers: Vec::new(), declared };
+        let (size, callers) = (b.body.values.0.len(), Vec::new());
+        let mut inliner = Inliner { module, layout, kept: &[], size, b, callers, declared };
         let results = inliner.call(id, args.to_vec(), 1);
         *self = inliner.b;
         results
@@ -92,6 +95,7 @@ type Declared<'a, E> = &'a mut dyn FnMut(&mut Builder, &Function, &[Value]) -> R
 struct Inliner<'m, E> {
     module: &'m Module,
     layout: Layout<'m>,
+    kept: &'m [FunctionId],
     b: Builder,
     callers: Vec<FunctionId>,
     size: usize,
@@ -179,7 +183,9 @@ impl<E: From<InlineError>> Inliner<'_, E> {
                 let args: Vec<Value> = inst.args.iter().map(|&arg| frame.copy(&mut self.b, arg)).collect();
                 let types: Vec<Type> = inst.results.iter().map(|&result| body.values.ty(result)).collect();
                 let results = match inst.op {
-                    Op::Call(callee) => self.call(callee, args, alignment_of_pointers(inst, body))?,
+                    Op::Call(callee) if !self.kept.contains(&callee) => {
+                        self.call(callee, args, alignment_of_pointers(inst, body))?
+                    }
                     ref op => self.b.push(op.clone(), inst.flags, &args, &types),
                 };
                 frame.define(&inst.results, results);

@@ -309,7 +309,7 @@ bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct Flags: u16 {
         /// A shift count, a float converted to an integer, or an `Offset` is in range, so it needs no guard.
-        /// If it is not, the result is any value.
+        /// If it is not, the result is any value. An integer cast to a pointer points into one of the kernel's arguments.
         const IN_RANGE = 1;
         /// The access is neither dropped nor merged with another.
         const VOLATILE = 1 << 1;

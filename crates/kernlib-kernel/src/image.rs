@@ -6,7 +6,7 @@ use crate::{Error, Result, Signature};
 use kernlib_builtins::image::{Overload, overloads};
 use kernlib_ir::builder::{Builder, I32, I64};
 use kernlib_ir::trace::{Dyn, trace};
-use kernlib_ir::{AddressSpace, Body, Build, Cast, Function, Linkage, Op, Primitive, Profile, Type, Value};
+use kernlib_ir::{AddressSpace, Body, Build, Cast, Flags, Function, Linkage, Op, Primitive, Profile, Type, Value};
 use kernlib_libclc::MismatchedBuiltin;
 use kernlib_llvm::mangle::{Param, mangle};
 use std::collections::HashMap;
@@ -68,7 +68,11 @@ impl Linker {
             }
             Vec::from_iter(overload.record(&traced, &formats))
         });
-        Ok(Some(b.append(tree.lower(&callee.name, Linkage::Internal), args)?))
+        let mut function = tree.lower(&callee.name, Linkage::Internal);
+        let insts = function.body.iter_mut().flat_map(|body| body.blocks.values_mut()).flat_map(|it| &mut it.insts);
+        // The only such cast gives the first pixel.
+        insts.filter(|inst| inst.op == Op::Cast(Cast::IntToPointer)).for_each(|inst| inst.flags |= Flags::IN_RANGE);
+        Ok(Some(b.append(function, args)?))
     }
 
     /// Unless `value` is plainly a parameter, it may be any of those that have the type `image`.

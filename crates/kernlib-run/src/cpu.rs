@@ -2,8 +2,9 @@
 
 use crate::image::{self, Format, Shape};
 use crate::{Accuracy, Arg, Device, Error, Grid, Launcher, Program, Result, Signature, Source, Unit, host, quickest};
-use kernlib_cpu::{Executable, Instructions, Launch, Processor};
+use kernlib_cpu::{Executable, Groups, Instructions, Launch, Library, MAX_GROUP, Processor};
 use kernlib_ir::Profile;
+use std::sync::Arc;
 use std::time::Duration;
 
 /// This machine's processor. Work-groups run on the threads of the current rayon pool.
@@ -34,6 +35,11 @@ impl Cpu {
     /// Lets kernels work on copies of their arrays, beside which an access raises `SIGSEGV` rather than spoil the heap.
     pub fn guarded(self) -> Self {
         Self { is_guarded: true, ..self }
+    }
+
+    /// Puts up to so many work-items in a gang wherever a kernel allows a choice, as `KERNLIB_LANES` does.
+    pub fn in_gangs_of(self, lanes: u16) -> Self {
+        Self { processor: self.processor.in_gangs_of(lanes), ..self }
     }
 
     /// The name of its vector instructions, such as `avx2`.
@@ -74,6 +80,19 @@ struct Loaded {
     is_guarded: bool,
 }
 
+impl Loaded {
+    fn library(
+        &self,
+        kernel: &Signature,
+        grid: &Grid,
+        formats: &[Format],
+        most_bytes: usize,
+    ) -> Result<(Groups, Arc<Library>)> {
+        let groups = self.executable.groups(kernel, grid, grid.group(kernel, MAX_GROUP)?, most_bytes as u64);
+        Ok((groups, self.executable.compiled(&kernel.name, groups.grouping, formats)?))
+    }
+}
+
 impl Launcher for Loaded {
     unsafe fn launch(
         &self,
@@ -83,16 +102,18 @@ impl Launcher for Loaded {
         images: &[Shape],
         budget: Duration,
     ) -> Result<Duration> {
-        let library = self.executable.library(kernel, grid, &image::formats(images))?;
+        let size = |arg: &Arg| if let &Arg::Local(size) = arg { size } else { arg.array().map_or(0, <[u8]>::len) };
+        let most_bytes = args.iter().map(size).max().unwrap_or(0);
+        let (groups, library) = self.library(kernel, grid, &image::formats(images), most_bytes)?;
         let module = &self.executable.unit().module;
         host::with_arguments(module, kernel, library.output(), args, images, !self.is_guarded, |passed, _| {
-            let mut launch = Launch::new(&library, grid, passed)?;
+            let mut launch = Launch::new(&library, grid, groups, passed)?;
             // SAFETY: the library is the one for this grid, the arguments suit it, and the caller vouches for the kernel.
             quickest(budget, || unsafe { launch.run() })
         })
     }
 
     fn obstacle(&self, kernel: &Signature, grid: &Grid, formats: &[Format]) -> Result<Option<String>> {
-        Ok(self.executable.library(kernel, grid, formats)?.obstacle().filter(|_| grid.count() > 1).map(str::to_owned))
+        Ok(self.library(kernel, grid, formats, 0)?.1.obstacle().filter(|_| grid.count() > 1).map(str::to_owned))
     }
 }

@@ -41,7 +41,7 @@ impl Launcher for Interpreted {
         let sizes = [grid.global(), grid.group(kernel, MAX_GROUP)?, grid.offset()];
         let [global, local, offset] = sizes.map(|sizes| sizes.map(|size| size as u64));
         let range = NdRange { dimensions: grid.dimensions() as u32, global, local, offset, sub_group: SUB_GROUP };
-        let Inlined { module, mut function, profile, printer } =
+        let Inlined { module, mut function, profile, printer, .. } =
             Inlined::new(&self.unit, &kernel.name, &image::formats(images), Profile::IEEE, self.level)?;
         kernel.images().for_each(|(index, _)| take_pixels(&mut function, index));
         let program = interpret::Program::new(&module, &function, profile)?;

@@ -4,48 +4,62 @@
 //! that is written while waiting lanes still need it is *contested*: it must be a vector, and be written under the mask.
 //! That one rule covers the values that meet after an `if` and those that leave a loop at different times.
 
-use crate::schedule::predecessors;
-use crate::shape::{self, Shape};
+use crate::gangs::Gangs;
+use crate::graph::{Blocks, Live, ends_at_barrier, liveness};
+use crate::shape::{self, Shape, UNIFORM};
 use cranelift_entity::SecondaryMap;
-use kernlib_ir::{Block, BlockId, Body, Op, Terminator, Value};
-use std::collections::BTreeSet;
-
-pub type Blocks = BTreeSet<BlockId>;
+use kernlib_ir::builder::instructions;
+use kernlib_ir::{BlockId, Body, Op, Terminator, Value};
+use rustc_hash::FxHashSet;
 
 pub struct Analysis<'a> {
     pub body: &'a Body,
-    pub lanes: u16,
-    /// The values that are still needed at the start of each block, other than its parameters.
-    pub live: SecondaryMap<BlockId, BTreeSet<Value>>,
+    pub gangs: Gangs,
+    pub live: Live,
+    /// The addresses of the private variables.
+    pub variables: FxHashSet<Value>,
     /// Where other lanes may wait while each block runs.
     pub waiting: SecondaryMap<BlockId, Blocks>,
     shapes: SecondaryMap<Value, Option<Shape>>,
+    /// The block of each parameter.
+    takers: SecondaryMap<Value, Option<BlockId>>,
     has_changed: bool,
 }
 
 impl<'a> Analysis<'a> {
-    /// That of a scheduled `body`, for gangs of `lanes`.
-    pub fn new(body: &'a Body, lanes: u16) -> Self {
-        let (waiting, shapes) = Default::default();
-        let mut analysis = Self { body, lanes, live: liveness(body), waiting, shapes, has_changed: true };
+    /// That of a scheduled `body`, whose parameters have the shape `arguments`.
+    pub fn new(body: &'a Body, gangs: Gangs, arguments: Shape) -> Self {
+        let (waiting, shapes, takers) = Default::default();
+        let allocations = instructions(body).filter(|inst| matches!(inst.op, Op::Allocate { .. }));
+        let (live, variables) = (liveness(body), allocations.map(|inst| inst.results[0]).collect());
+        let mut analysis = Self { body, gangs, live, variables, waiting, shapes, takers, has_changed: true };
         for (value, data) in &body.values.0 {
-            analysis.shapes[value] = data.constant.map(|_| Shape::Uniform);
+            analysis.shapes[value] = data.constant.map(|_| body.values.bits(value).map_or(UNIFORM, Shape::of_constant));
         }
-        body.blocks[Body::ENTRY].params.iter().for_each(|&param| analysis.widen(param, Shape::Uniform));
+        for (id, block) in &body.blocks {
+            block.params.iter().for_each(|&param| analysis.takers[param] = Some(id));
+        }
+        body.blocks[Body::ENTRY].params.iter().for_each(|&param| analysis.widen(param, arguments.clone()));
         while std::mem::take(&mut analysis.has_changed) {
             body.blocks.keys().for_each(|block| analysis.visit(block));
         }
         analysis
     }
 
-    pub fn shape(&self, value: Value) -> Shape {
-        self.shapes[value].unwrap_or(Shape::Uniform)
+    pub fn shape(&self, value: Value) -> &Shape {
+        self.shapes[value].as_ref().expect("control reaches every block")
     }
 
     /// Whether lanes may leave `block` by different edges.
     pub fn diverges(&self, block: BlockId) -> bool {
         let terminator = &self.body.blocks[block].terminator;
-        matches!(*terminator, Terminator::Branch { condition, .. } if self.shape(condition) != Shape::Uniform)
+        matches!(*terminator, Terminator::Branch { condition, .. } if !self.shape(condition).is_uniform())
+    }
+
+    /// Whether they do so by their own data, and so in most gangs.
+    pub fn scatters(&self, block: BlockId) -> bool {
+        let terminator = &self.body.blocks[block].terminator;
+        matches!(*terminator, Terminator::Branch { condition, rare: false, .. } if self.shape(condition).likely().is_none())
     }
 
     /// Where other lanes may wait while some leave `block` by its edge at `index`.
@@ -56,16 +70,22 @@ impl<'a> Analysis<'a> {
 
     /// Whether lanes that wait at `others` may need `value`.
     pub fn is_contested(&self, value: Value, others: &Blocks) -> bool {
-        others.iter().any(|&block| self.live[block].contains(&value) || self.body.blocks[block].params.contains(&value))
+        others.iter().any(|&block| self.is_needed_at(value, block))
+    }
+
+    pub fn is_needed_at(&self, value: Value, block: BlockId) -> bool {
+        self.takers[value] == Some(block) || self.live[block].contains(&value)
     }
 
     fn visit(&mut self, id: BlockId) {
         let block = &self.body.blocks[id];
         for inst in &block.insts {
-            let args: Option<Vec<Shape>> = inst.args.iter().map(|&arg| self.shapes[arg]).collect();
-            if let (Some(args), Some(&result)) = (args, inst.results.first()) {
-                let (shape, _) = shape::of_result(inst, &self.body.values, &args, self.lanes);
-                self.widen(result, if self.is_contested(result, &self.waiting[id]) { Shape::Varying } else { shape });
+            let args: Option<Vec<&Shape>> = inst.args.iter().map(|&arg| self.shapes[arg].as_ref()).collect();
+            let Some(args) = args.filter(|_| !inst.results.is_empty()) else { continue };
+            let shape = shape::of_result(inst, &self.body.values, &args, self.gangs);
+            for &result in &inst.results {
+                let is_contested = self.is_contested(result, &self.waiting[id]);
+                self.widen(result, if is_contested { shape.contested() } else { shape.clone() });
             }
         }
         // No lane may have come here after all.
@@ -76,8 +96,8 @@ impl<'a> Analysis<'a> {
         for (index, edge) in block.terminator.edges().iter().enumerate() {
             let mut others = self.others(id, index);
             for (&param, &arg) in self.body.blocks[edge.target].params.iter().zip(&edge.args) {
-                let shape = if self.is_contested(param, &others) { Some(Shape::Varying) } else { self.shapes[arg] };
-                shape.into_iter().for_each(|shape| self.widen(param, shape));
+                let Some(shape) = &self.shapes[arg] else { continue };
+                self.widen(param, if self.is_contested(param, &others) { shape.contested() } else { shape.clone() });
             }
             others.insert(edge.target);
             self.go_on(others);
@@ -92,37 +112,8 @@ impl<'a> Analysis<'a> {
     }
 
     fn widen(&mut self, value: Value, shape: Shape) {
-        let joined = self.shapes[value].map_or(shape, |old| old.join(shape));
-        self.has_changed |= self.shapes[value].replace(joined) != Some(joined);
+        let joined = Some(self.shapes[value].as_ref().map_or(shape.clone(), |old| old.join(&shape)));
+        self.has_changed |= self.shapes[value] != joined;
+        self.shapes[value] = joined;
     }
-}
-
-/// If so, all lanes are here, and go on together along its one edge, which has no arguments.
-pub fn ends_at_barrier(block: &Block) -> bool {
-    block.insts.last().is_some_and(|inst| matches!(inst.op, Op::Barrier(_)))
-}
-
-pub fn definitions(block: &Block) -> impl Iterator<Item = Value> {
-    block.params.iter().chain(block.insts.iter().flat_map(|inst| &inst.results)).copied()
-}
-
-fn liveness(body: &Body) -> SecondaryMap<BlockId, BTreeSet<Value>> {
-    let predecessors = predecessors(body, &body.blocks.keys().collect::<Vec<_>>());
-    let mut homes: SecondaryMap<Value, Option<BlockId>> = SecondaryMap::new();
-    let mut needs = Vec::new();
-    for (id, block) in &body.blocks {
-        definitions(block).for_each(|value| homes[value] = Some(id));
-        let passed = block.terminator.edges().iter().flat_map(|edge| &edge.args);
-        needs.extend(block.insts.iter().flat_map(|inst| &inst.args).chain(passed).map(|&value| (id, value)));
-        if let Terminator::Branch { condition, .. } = block.terminator {
-            needs.push((id, condition));
-        }
-    }
-    let mut live: SecondaryMap<BlockId, BTreeSet<Value>> = SecondaryMap::new();
-    while let Some((block, value)) = needs.pop() {
-        if homes[value].is_some_and(|home| home != block) && live[block].insert(value) {
-            needs.extend(predecessors[block].iter().map(|&(predecessor, _)| (predecessor, value)));
-        }
-    }
-    live
 }

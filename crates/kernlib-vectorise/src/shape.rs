@@ -1,104 +1,227 @@
 //! How a value differs between the lanes of a gang.
 
-use kernlib_ir::builder::{ones, signed, width};
-use kernlib_ir::{Binary, Cast, Inst, Op, Query, Values};
+use crate::gangs::Gangs;
+use kernlib_ir::builder::{signed, width};
+use kernlib_ir::{Binary, Cast, Comparison, Inst, Op, Query, Values};
+use std::rc::Rc;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A constant for each lane.
+pub type Steps = Rc<[i64]>;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Shape {
-    /// Not at all.
-    Uniform,
-    /// By this much from each lane to the next, wrapping, if each [`Guard`] on the way to it held.
-    Linear(i64),
-    Varying,
+    /// Each lane has a common *base*, which ends in so many `zeros`, plus its step, wrapping. Without steps, all agree.
+    Regular { steps: Option<Steps>, zeros: u32 },
+    /// In most gangs it may still go up by a `likely` amount from each lane to the next, as `clamp(x, ..)` does.
+    Varying { likely: Option<i64> },
 }
 
-/// What must hold of the first lane of a linear operand for the result to be linear. It is checked at run time.
-#[derive(Clone, Copy)]
-pub enum Guard {
-    None,
-    /// Read as signed, the first operand is at most this.
-    SignedAtMost(u64),
-    /// The bits of `mask` in the first operand are at most `limit`.
-    MaskedAtMost {
-        mask: u64,
-        limit: u64,
-    },
-    /// The other operand has none of the bits that change within the gang in the one at `index`, which has `stride`.
-    Disjoint {
-        index: usize,
-        stride: u64,
-    },
-}
+pub const UNIFORM: Shape = Shape::Regular { steps: None, zeros: 0 };
 
 impl Shape {
+    pub fn of_constant(bits: u64) -> Self {
+        Self::Regular { steps: None, zeros: bits.trailing_zeros() }
+    }
+
     /// The shape of what may be either.
-    pub fn join(self, other: Self) -> Self {
-        if self == other { self } else { Self::Varying }
+    pub fn join(&self, other: &Self) -> Self {
+        match (self, other) {
+            (Self::Regular { steps, zeros }, Self::Regular { steps: others, zeros: more }) if steps == others => {
+                Self::Regular { steps: steps.clone(), zeros: *zeros.min(more) }
+            }
+            _ => Self::Varying { likely: prevailing(self.likely(), other.likely()) },
+        }
     }
 
-    fn stride(self) -> Option<i64> {
+    /// The same, where lanes may keep what they got at different times.
+    pub fn contested(&self) -> Self {
+        Self::Varying { likely: self.likely().filter(|&stride| stride != 0) }
+    }
+
+    pub fn is_uniform(&self) -> bool {
+        matches!(self, Self::Regular { steps: None, .. })
+    }
+
+    pub fn is_varying(&self) -> bool {
+        matches!(self, Self::Varying { .. })
+    }
+
+    /// How much it goes up from each lane to the next, at least in most gangs.
+    pub fn likely(&self) -> Option<i64> {
         match self {
-            Self::Uniform => Some(0),
-            Self::Linear(stride) => Some(stride),
-            Self::Varying => None,
+            Self::Regular { steps: None, .. } => Some(0),
+            Self::Regular { steps: Some(steps), .. } => stride(steps),
+            Self::Varying { likely } => *likely,
         }
     }
 }
 
-/// The shape of the result of `inst`, whose operands have the shapes `args`, in a gang of `lanes`.
-pub fn of_result(inst: &Inst, values: &Values, args: &[Shape], lanes: u16) -> (Shape, Guard) {
-    let shape = match inst.op {
-        Op::Query(Query::LocalId(0) | Query::SubGroupLocalId) if lanes > 1 => Shape::Linear(1),
-        Op::Atomic(..) => Shape::Varying,
-        Op::SubGroupBallot => Shape::Uniform,
-        Op::SubGroupShuffle if args.contains(&Shape::Uniform) => Shape::Uniform,
-        _ if args.iter().all(|&arg| arg == Shape::Uniform) => Shape::Uniform,
-        _ => return linear(inst, values, args, lanes).unwrap_or((Shape::Varying, Guard::None)),
-    };
-    (shape, Guard::None)
+/// The difference from each of `steps` to the next, if they have one.
+pub fn stride(steps: &[i64]) -> Option<i64> {
+    let mut differences = steps.windows(2).map(|pair| pair[1].wrapping_sub(pair[0]));
+    differences.next().filter(|&first| differences.all(|other| other == first))
 }
 
-fn linear(inst: &Inst, values: &Values, args: &[Shape], lanes: u16) -> Option<(Shape, Guard)> {
-    let strides = args.iter().map(|arg| arg.stride()).collect::<Option<Vec<i64>>>()?;
-    let (bits, result_bits) = (width(values.ty(inst.args[0])), width(values.ty(*inst.results.first()?)));
-    let known = |index: usize| values.bits(inst.args[index]);
-    let shift = || Some(known(1)? % u64::from(bits));
-    // From the first lane to the last, if that is upward and short of half the numbers.
-    let span = |stride: i64| {
-        let span = u64::try_from(stride).ok()?.checked_mul(u64::from(lanes) - 1)?;
-        (1..=ones(bits) >> 1).contains(&span).then_some(span)
-    };
-    let signed_guard = || Some(Guard::SignedAtMost((ones(bits) >> 1) - span(strides[0])?));
-    let masked_guard = |mask: u64| Some(Guard::MaskedAtMost { mask, limit: mask.checked_sub(span(strides[0])?)? });
-    let shifted = |count: u64| (u64::from(strides[0].trailing_zeros()) >= count).then_some(strides[0] >> count);
+/// The shape of the results of `inst`, whose operands have the shapes `args`.
+///
+/// The base of a regular one is what `inst` gives on theirs, but for [`operand_for_base`].
+pub fn of_result(inst: &Inst, values: &Values, args: &[&Shape], gangs: Gangs) -> Shape {
+    match inst.op {
+        Op::Query(Query::LocalId(0) | Query::SubGroupLocalId) => {
+            Shape::Regular { steps: Some((0..gangs.lanes.into()).collect()), zeros: gangs.lanes.ilog2() }
+        }
+        Op::Query(query) => Shape::of_constant(gangs.possible_bits(query)),
+        Op::Atomic(..) => Shape::Varying { likely: None },
+        Op::SubGroupBallot => UNIFORM,
+        Op::SubGroupShuffle if args.iter().any(|arg| arg.is_uniform()) => UNIFORM,
+        _ => regular(inst, values, args, gangs.lanes.into())
+            .unwrap_or_else(|| Shape::Varying { likely: likely(inst, values, args) }),
+    }
+}
 
-    let (stride, guard) = match inst.op {
-        Op::Binary(Binary::Add) => (strides[0].wrapping_add(strides[1]), Guard::None),
-        Op::Binary(Binary::Sub) => (strides[0].wrapping_sub(strides[1]), Guard::None),
-        Op::Binary(Binary::Mul) => {
-            let index = usize::from(known(1).is_none());
-            (strides[index].wrapping_mul(known(1 - index)? as i64), Guard::None)
-        }
-        Op::Binary(Binary::Shl) => (strides[0] << shift()?, Guard::None),
-        Op::Binary(Binary::SShr) => (shifted(shift()?)?, signed_guard()?),
-        Op::Binary(Binary::UShr) => (shifted(shift()?)?, masked_guard(ones(bits))?),
-        Op::Binary(Binary::And) => {
-            let mask =
-                known(1).filter(|&mask| mask != 0 && mask >> mask.trailing_zeros() == ones(mask.count_ones()))?;
-            shifted(mask.trailing_zeros().into())?;
-            (strides[0], masked_guard(mask)?)
-        }
-        // LLVM turns a sum into this where it knows that no bit is in both.
-        Op::Binary(Binary::Or) => {
-            let index = 1 - args.iter().position(|&arg| arg == Shape::Uniform)?;
-            span(strides[index])?;
-            (strides[index], Guard::Disjoint { index, stride: strides[index] as u64 })
-        }
-        Op::Cast(Cast::Bits) if values.ty(inst.args[0]) == values.ty(inst.results[0]) => (strides[0], Guard::None),
-        Op::Cast(Cast::Truncate) => (strides[0], Guard::None),
-        Op::Cast(Cast::SignExtend) => (strides[0], signed_guard()?),
-        Op::Cast(Cast::ZeroExtend) => (strides[0], masked_guard(ones(bits))?),
-        _ => return None,
+/// Where a constant changes bits that the steps fill, it must leave those of the base alone. This is what is left of it.
+pub fn operand_for_base(inst: &Inst, values: &Values, first: &Shape) -> Option<u64> {
+    let (Op::Binary(Binary::Xor | Binary::Or), Shape::Regular { steps: Some(steps), .. }) = (&inst.op, first) else {
+        return None;
     };
-    (result_bits > 1).then_some((Shape::Linear(signed(stride as u64, result_bits)), guard))
+    Some(values.bits(inst.args[1])? & !ones_of(steps))
+}
+
+/// The bits up to the highest in any of `steps`.
+fn ones_of(steps: &[i64]) -> u64 {
+    u64::MAX.unbounded_shr(steps.iter().fold(0, |all, &step| all | step).leading_zeros())
+}
+
+struct Operand<'a> {
+    steps: Option<&'a [i64]>,
+    zeros: u32,
+}
+
+impl<'a> Operand<'a> {
+    fn of(shape: &'a Shape) -> Option<Self> {
+        if let Shape::Regular { steps, zeros } = shape {
+            Some(Self { steps: steps.as_deref(), zeros: *zeros })
+        } else {
+            None
+        }
+    }
+}
+
+fn regular(inst: &Inst, values: &Values, args: &[&Shape], lanes: usize) -> Option<Shape> {
+    let args: Vec<Operand> = args.iter().map(|arg| Operand::of(arg)).collect::<Option<_>>()?;
+    let zeros = zeros(inst, values, &args);
+    if args.iter().all(|arg| arg.steps.is_none()) {
+        return Some(Shape::Regular { steps: None, zeros });
+    }
+
+    let (bits, result_bits) = (width(values.ty(inst.args[0])), width(values.ty(*inst.results.first()?)));
+    let constant = inst.args.get(1).and_then(|&arg| values.bits(arg));
+    let count = || constant.map(|count| count % u64::from(bits));
+    let step = |arg: usize, lane: usize| args[arg].steps.map_or(0, |steps| steps[lane]);
+    // The bits that the steps fill, if the base has none of them. Then no carry passes from the ones to the others.
+    let apart =
+        |arg: usize| Some(ones_of(args[arg].steps?)).filter(|low| low.count_ones() <= args[arg].zeros.min(bits - 1));
+    let each = |step: &dyn Fn(usize) -> i64, zeros| {
+        let steps: Steps = (0..lanes).map(|lane| signed(step(lane) as u64, result_bits)).collect();
+        let steps = steps.iter().any(|&step| step != 0).then_some(steps);
+        (result_bits > 1).then_some(Shape::Regular { steps, zeros })
+    };
+    match inst.op {
+        Op::Binary(Binary::Add) | Op::Offset(_) => each(&|lane| step(0, lane).wrapping_add(step(1, lane)), zeros),
+        Op::Binary(Binary::Sub) => each(&|lane| step(0, lane).wrapping_sub(step(1, lane)), zeros),
+        Op::Binary(Binary::Mul) => constant.and_then(|by| each(&|lane| step(0, lane).wrapping_mul(by as i64), zeros)),
+        Op::Binary(Binary::Shl) => count().and_then(|count| each(&|lane| step(0, lane) << count, zeros)),
+        Op::Binary(Binary::SShr | Binary::UShr) => {
+            apart(0).and(count()).and_then(|count| each(&|lane| step(0, lane) >> count, zeros))
+        }
+        Op::Binary(Binary::And) => {
+            apart(0).and(constant).and_then(|mask| each(&|lane| step(0, lane) & mask as i64, zeros))
+        }
+        Op::Binary(op @ (Binary::Xor | Binary::Or)) => {
+            let (low, constant) = apart(0).zip(constant)?;
+            let changed = |lane| {
+                if op == Binary::Xor {
+                    step(0, lane) ^ (constant & low) as i64
+                } else {
+                    step(0, lane) | (constant & low) as i64
+                }
+            };
+            each(&changed, args[0].zeros.min((constant & !low).trailing_zeros()))
+        }
+        Op::Cast(Cast::ZeroExtend | Cast::SignExtend) => apart(0).and_then(|_| each(&|lane| step(0, lane), zeros)),
+        Op::Cast(Cast::IntToPointer) if bits < 64 => None,
+        Op::Cast(Cast::Bits) if values.ty(inst.args[0]) != values.ty(inst.results[0]) => None,
+        Op::Cast(Cast::Bits | Cast::Truncate | Cast::AddressSpace | Cast::PointerToInt | Cast::IntToPointer) => {
+            each(&|lane| step(0, lane), zeros)
+        }
+        Op::Select if args[0].steps.is_none() && args[1].steps == args[2].steps => each(&|lane| step(1, lane), zeros),
+        // All lanes are on one side of a limit that lies between two gangs.
+        Op::Compare(test) => {
+            use Comparison::*;
+            let stepped = usize::from(args[0].steps.is_none());
+            let (low, limit) = (apart(stepped)?, &args[1 - stepped]);
+            let is_first_beyond = matches!((test, stepped), (SLt | ULt | SGe | UGe, 0) | (SGt | UGt | SLe | ULe, 1));
+            let is_between = match is_first_beyond {
+                _ if matches!(test, Eq | Ne | Float(_)) || limit.steps.is_some() => false,
+                true => limit.zeros >= low.count_ones(),
+                false => values.bits(inst.args[1 - stepped]).is_some_and(|last| last & low == low),
+            };
+            is_between.then_some(UNIFORM)
+        }
+        _ => None,
+    }
+}
+
+/// Those in which the result of `inst` on the bases of `args` ends.
+fn zeros(inst: &Inst, values: &Values, args: &[Operand]) -> u32 {
+    let constant = inst.args.get(1).and_then(|&arg| values.bits(arg));
+    let count = || constant.map(|count| count as u32 % width(values.ty(inst.args[0])));
+    let zeros = match (&inst.op, args) {
+        (Op::Binary(Binary::Add | Binary::Sub | Binary::Or | Binary::Xor), [x, y]) | (Op::Select, [_, x, y]) => {
+            x.zeros.min(y.zeros)
+        }
+        (Op::Binary(Binary::Mul), [x, y]) => x.zeros + y.zeros,
+        (Op::Binary(Binary::Shl), [x, _]) => x.zeros + count().unwrap_or(0),
+        (Op::Binary(Binary::SShr | Binary::UShr), [x, _]) => {
+            count().map_or(0, |count| x.zeros.min(width(values.ty(inst.args[0])) - 1).saturating_sub(count))
+        }
+        (Op::Binary(Binary::And), [x, y]) => {
+            constant.map_or(x.zeros.max(y.zeros), |mask| (mask & u64::MAX.unbounded_shl(x.zeros)).trailing_zeros())
+        }
+        (Op::Cast(Cast::Truncate | Cast::ZeroExtend | Cast::SignExtend), [x]) => x.zeros,
+        (Op::Cast(Cast::Bits), [x]) if values.ty(inst.args[0]) == values.ty(inst.results[0]) => x.zeros,
+        _ => 0,
+    };
+    zeros.min(64)
+}
+
+/// A guess, which is checked where it is used.
+fn likely(inst: &Inst, values: &Values, args: &[&Shape]) -> Option<i64> {
+    use Binary::*;
+    let (of, constant) = (|index: usize| args[index].likely(), inst.args.get(1).and_then(|&arg| values.bits(arg)));
+    match inst.op {
+        Op::Binary(Add | FAdd) | Op::Offset(_) => of(0)?.checked_add(of(1)?),
+        Op::Binary(Sub | FSub) => of(0)?.checked_sub(of(1)?),
+        Op::Binary(Mul) if constant.is_some() => of(0)?.checked_mul(signed(constant?, width(values.ty(inst.args[0])))),
+        Op::Binary(Shl) if constant.is_some_and(|count| count < 32) => of(0)?.checked_mul(1 << constant?),
+        Op::Binary(Shl) if args[1].is_uniform() && of(0) == Some(0) => Some(0),
+        Op::Binary(SDiv | UDiv) if constant.is_none_or(|divisor| divisor >= 64) => of(0).and(of(1)).map(|_| 0),
+        Op::Binary(SShr | UShr) if constant.is_none_or(|count| count >= 6) => of(0).and(of(1)).map(|_| 0),
+        Op::Binary(SRem | URem | And) if constant.is_some_and(|limit| limit < 31) => {
+            of(0).filter(|&stride| stride == 0)
+        }
+        Op::Binary(SRem | URem | And | Or | Xor | SMin | UMin | SMax | UMax | FMin | FMax) => prevailing(of(0), of(1)),
+        Op::Select => prevailing(of(1), of(2)).or(of(1).or(of(2)).filter(|&stride| stride != 0)),
+        Op::Compare(_) => of(0).and(of(1)).map(|_| 0),
+        Op::Cast(_) | Op::Unary(_) => of(0),
+        _ => args.iter().all(|arg| arg.likely() == Some(0)).then_some(0),
+    }
+}
+
+/// A choice between what goes up and a limit mostly falls on the first.
+fn prevailing(one: Option<i64>, other: Option<i64>) -> Option<i64> {
+    match (one?, other?) {
+        (0, stride) | (stride, 0) => Some(stride),
+        (one, other) => (one == other).then_some(one),
+    }
 }

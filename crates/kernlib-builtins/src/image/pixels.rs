@@ -13,7 +13,9 @@ pub(super) struct Handle(pub Dyn);
 
 impl Handle {
     fn field<T: trace::Kind>(self, offset: usize) -> Val<T> {
-        self.0.offset(u8::TYPE, Dyn::constant(u64::TYPE, offset as u64)).load(T::TYPE, 1).typed()
+        // No kernel changes it, so it need be read only once.
+        let descriptor = Dyn::apply(Op::Cast(Cast::AddressSpace), &[self.0], Type::pointer(AddressSpace::Constant));
+        descriptor.offset(u8::TYPE, Dyn::constant(u64::TYPE, offset as u64)).load(T::TYPE, 1).typed()
     }
 
     /// The width, the height, or the number of slices or layers.
@@ -123,8 +125,9 @@ impl Pixels {
         let steps: Vec<Val<u64>> =
             self.kind.sides().zip(place).map(|(side, index)| index.bits().cast::<u64>() * pitch(side)).collect();
         // Neighbouring work-items tend to share the row, so that is added first.
-        let address = steps.iter().rfold(self.handle.field::<u64>(offset_of!(Descriptor, pixels)), |sum, &it| sum + it);
-        Dyn::apply(Op::Cast(Cast::IntToPointer), &[address.erase()], Type::pointer(AddressSpace::Global))
+        let first = self.handle.field::<u64>(offset_of!(Descriptor, pixels)).erase();
+        let first = Dyn::apply(Op::Cast(Cast::IntToPointer), &[first], Type::pointer(AddressSpace::Global));
+        steps.iter().rfold(first, |place, step| place.offset(u8::TYPE, step.erase()))
     }
 }
 

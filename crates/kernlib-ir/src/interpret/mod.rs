@@ -32,7 +32,7 @@ mod schedule;
 pub use fault::*;
 pub use range::NdRange;
 
-use crate::{Function, Module, Profile, Scalar, Type};
+use crate::{Cast, Flags, Function, Module, Op, Profile, Scalar, Type};
 use code::Code;
 use machine::Machine;
 use memory::{Memory, Storage};
@@ -43,6 +43,17 @@ const BATCH: u64 = 256;
 /// The bits of the results of `function`, which calls no other, for each row of `args`. See [`Program::evaluate`].
 pub fn evaluate(function: &Function, profile: Profile, args: &[&[u64]]) -> Result<Vec<Vec<u64>>, Fault> {
     Program::new(&Module::default(), function, profile)?.evaluate(args)
+}
+
+/// The bits that `op` gives in a lane, unless it does not work lane by lane, or machines may disagree on them.
+/// `types` are those of its first operand and of its result.
+pub fn fold(op: &Op, flags: Flags, [from, to]: [Scalar; 2], args: [u64; 3], profile: Profile) -> Option<u64> {
+    if *op == Op::Cast(Cast::Bits) {
+        return Some(args[0]);
+    }
+    let exact = Profile { exact_division: true, ..profile };
+    let arithmetic = arithmetic::Arithmetic::new(op, flags, from, to, exact).ok();
+    arithmetic.filter(|_| !matches!(op, Op::Estimate(_))).map(|arithmetic| arithmetic.of(args))
 }
 
 /// A function that is ready to run, from any number of threads.

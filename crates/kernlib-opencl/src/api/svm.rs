@@ -75,7 +75,7 @@ pub fn migrate(queue: Ref<Queue>, count: u32, list: Out<*const c_void>, _: In<us
 
 pub fn set_arg(kernel: Ref<Kernel>, index: u32, pointer: In<c_void>) -> Result<()> {
     ensure(matches!(kernel.slot(index)?, Slot::Buffer), CL_INVALID_ARG_VALUE)?;
-    lock(&kernel.args)[index as usize] = Some(Arg::Lanes(vec![pointer.address() as u64]));
+    lock(&kernel.args)[index as usize] = Some(Arg::Shared(pointer.address()));
     Ok(())
 }
 

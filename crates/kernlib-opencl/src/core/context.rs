@@ -43,6 +43,13 @@ impl Context {
         self.listener.iter().for_each(|listener| listener(&message));
     }
 
+    /// The most bytes that the object around `address` may have.
+    pub fn size_around(&self, address: usize) -> usize {
+        let shared = lock(&self.shared);
+        let around = shared.range(..=address).next_back().filter(|(start, it)| address - *start < it.size());
+        around.map_or(if address == 0 { 0 } else { usize::MAX }, |(_, allocation)| allocation.size())
+    }
+
     /// The bytes from `address` to the end of the shared allocation that it is in.
     pub fn shared_after(&self, address: usize) -> Option<usize> {
         let shared = lock(&self.shared);

@@ -21,8 +21,10 @@ pub struct Kernel {
 
 #[derive(Clone)]
 pub enum Arg {
-    /// The bits of each lane of a number, of an address or of a sampler.
+    /// The bits of each lane of a number, of a null pointer or of a sampler.
     Lanes(Vec<u64>),
+    /// An address in the program's own memory.
+    Shared(usize),
     Struct(Vec<u8>),
     /// OpenCL forbids a kernel to keep it alive.
     Memory(Weak<Object<Memory>>),
@@ -72,7 +74,8 @@ impl Kernel {
     /// The size and the number of the sub-groups in a work-group of `size`.
     pub fn sub_groups(&self, size: [usize; 3]) -> Result<(usize, usize)> {
         let formats: Vec<Format> = self.description().signature.images().map(|it| it.1.kind.usual_format()).collect();
-        let lanes = self.library(Grouping { size, enqueued: size, is_ragged: false }, &formats)?.sub_group_size();
+        let is_required = self.description().signature.required_group == Some(size);
+        let lanes = self.library(Grouping::new(size, [0; 3], size, is_required, 0), &formats)?.sub_group_size();
         Ok((lanes, size[0].div_ceil(lanes) * size[1] * size[2]))
     }
 }

@@ -8,7 +8,7 @@ use super::lock;
 use super::memory::Memory;
 use super::object::Ref;
 use crate::{Result, ensure};
-use kernlib_cpu::{Library, MAX_GROUP, Passed};
+use kernlib_cpu::{Groups, Library, MAX_GROUP, Passed};
 use kernlib_kernel::Grid;
 use opencl_sys::*;
 use std::ptr;
@@ -17,8 +17,8 @@ use std::sync::Arc;
 pub struct Launch {
     context: Ref<Context>,
     grid: Grid,
-    /// One for each shape of work-group in the grid.
-    libraries: Vec<Arc<Library>>,
+    groups: Groups,
+    library: Arc<Library>,
     passed: Vec<Passed>,
     /// What those point into.
     _owners: (Vec<Ref<Memory>>, Vec<Allocation>),
@@ -41,9 +41,14 @@ impl Launch {
     /// With the arguments that `kernel` has now.
     pub fn new(kernel: &Kernel, grid: Grid, local: Option<[usize; 3]>) -> Result<Self> {
         let (mut objects, mut structs, mut formats) = (Vec::new(), Vec::new(), Vec::new());
+        let mut most_bytes = 0;
         let pass = |arg: &Option<Arg>| {
             Ok(match arg.as_ref().ok_or(CL_INVALID_KERNEL_ARGS)? {
                 Arg::Lanes(lanes) => Passed::Lanes(lanes.clone()),
+                &Arg::Shared(address) => {
+                    most_bytes = most_bytes.max(kernel.program.context.size_around(address));
+                    Passed::Lent(address as u64)
+                }
                 Arg::Local(size) => Passed::Local(*size),
                 Arg::Struct(bytes) => {
                     structs.push(Allocation::of(bytes)?);
@@ -54,27 +59,28 @@ impl Launch {
                     formats.extend(memory.image.as_ref().map(|image| image.format()));
                     let descriptor = memory.image.as_ref().map(|it| ptr::from_ref(&it.descriptor).expose_provenance());
                     let address = descriptor.unwrap_or(memory.address());
+                    most_bytes = most_bytes.max(memory.size());
                     objects.push(memory);
                     Passed::Lent(address as u64)
                 }
             })
         };
         let passed = lock(&kernel.args).iter().map(pass).collect::<Result<_>>()?;
-        let groupings = kernel.code.executable.groupings(&grid, group_size(kernel, &grid, local)?);
+        let (signature, size) = (&kernel.description().signature, group_size(kernel, &grid, local)?);
+        let groups = kernel.code.executable.groups(signature, &grid, size, most_bytes as u64);
         ensure(kernel.local_memory() <= LOCAL_MEMORY, CL_OUT_OF_RESOURCES)?;
-        let libraries = groupings.into_iter().map(|it| kernel.library(it, &formats)).collect::<Result<_>>()?;
-        Ok(Self { context: kernel.program.context.clone(), grid, libraries, passed, _owners: (objects, structs) })
+        let library = kernel.library(groups.grouping, &formats)?;
+        Ok(Self { context: kernel.program.context.clone(), grid, groups, library, passed, _owners: (objects, structs) })
     }
 
     /// Runs it on the current pool of threads.
     pub fn run(mut self) -> Result<()> {
-        let outcome = self.libraries[0].output().capture(|output| {
+        let outcome = self.library.output().capture(|output| {
             self.passed.push(Passed::Lent(output));
-            self.libraries.iter().try_for_each(|library| {
-                // SAFETY: the library is one for this grid, and each argument was checked against its parameter. OpenCL
-                // leaves it to the program that its kernels keep within their memory.
-                unsafe { kernlib_cpu::Launch::new(library, &self.grid, &mut self.passed)?.run() }.map(drop)
-            })
+            // SAFETY: the library is the one for these groups, and each argument was checked against its parameter.
+            // OpenCL leaves it to the program that its kernels keep within their memory.
+            unsafe { kernlib_cpu::Launch::new(&self.library, &self.grid, self.groups, &mut self.passed)?.run() }
+                .map(drop)
         });
         outcome.map_err(|error| {
             self.context.report(error);

@@ -2,7 +2,7 @@
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use kernlib_ir::builder::width;
-use kernlib_ir::{Binary, BlockId, Body, Inst, Op, Value};
+use kernlib_ir::{BlockId, Body, Cast, Inst, Op, Value};
 use std::collections::{BTreeMap, BTreeSet};
 
 pub struct Uses {
@@ -24,7 +24,6 @@ pub struct Origin {
 pub struct Variable {
     /// A multiple of the alignment.
     pub size: u64,
-    pub align: u64,
     /// Whether its address goes where it cannot be followed.
     escapes: bool,
     /// Whether an access has an offset that is no constant, or its address is compared.
@@ -73,15 +72,14 @@ impl Uses {
 
     fn visit(&mut self, body: &Body, inst: &Inst) {
         match (&inst.op, &inst.args[..]) {
-            (&Op::Allocate { align, .. }, &[size]) => {
-                let (size, align) = (body.values.bits(size).expect("the size is a constant"), align.into());
+            (Op::Allocate { .. }, &[size]) => {
+                let size = body.values.bits(size).expect("the size is a constant");
                 let (escapes, needs_address, slots, bits) = Default::default();
-                self.variables.insert(inst.results[0], Variable { size, align, escapes, needs_address, slots, bits });
+                self.variables.insert(inst.results[0], Variable { size, escapes, needs_address, slots, bits });
                 self.origins[inst.results[0]] = Some(Origin { variable: inst.results[0], offset: Some(0) });
             }
-            (Op::Binary(Binary::Add), &[address, step]) if self.origins[step].is_none() => {
-                self.derive(inst.results[0], address, body.values.bits(step));
-            }
+            (Op::Offset(_), &[address, step]) => self.derive(inst.results[0], address, body.values.bits(step)),
+            (Op::Cast(Cast::AddressSpace), &[address]) => self.derive(inst.results[0], address, Some(0)),
             (Op::Select, &[_, either, other]) => {
                 self.derive(inst.results[0], either, None);
                 self.merge(either, other);
