@@ -29,7 +29,7 @@ impl Inlined {
     }
 
     /// The same, with the callees that it is to `choose` for a kernel.
-    pub(crate) fn calling(
+    pub fn calling(
         choose: fn(&Module, FunctionId) -> Vec<FunctionId>,
         unit: &Unit,
         name: &str,

@@ -4,6 +4,7 @@
 //! that is written while waiting lanes still need it is *contested*: it must be a vector, and be written under the mask.
 //! That one rule covers the values that meet after an `if` and those that leave a loop at different times.
 
+use crate::Result;
 use crate::gangs::Gangs;
 use crate::graph::{Blocks, Live, ends_at_barrier, liveness};
 use crate::shape::{self, Shape, UNIFORM};
@@ -28,10 +29,10 @@ pub struct Analysis<'a> {
 
 impl<'a> Analysis<'a> {
     /// That of a scheduled `body`, whose parameters have the shape `arguments`.
-    pub fn new(body: &'a Body, gangs: Gangs, arguments: Shape) -> Self {
+    pub fn new(body: &'a Body, gangs: Gangs, arguments: Shape) -> Result<Self> {
         let (waiting, shapes, takers) = Default::default();
         let allocations = instructions(body).filter(|inst| matches!(inst.op, Op::Allocate { .. }));
-        let (live, variables) = (liveness(body), allocations.map(|inst| inst.results[0]).collect());
+        let (live, variables) = (liveness(body)?, allocations.map(|inst| inst.results[0]).collect());
         let mut analysis = Self { body, gangs, live, variables, waiting, shapes, takers, has_changed: true };
         for (value, data) in &body.values.0 {
             analysis.shapes[value] = data.constant.map(|_| body.values.bits(value).map_or(UNIFORM, Shape::of_constant));
@@ -43,7 +44,7 @@ impl<'a> Analysis<'a> {
         while std::mem::take(&mut analysis.has_changed) {
             body.blocks.keys().for_each(|block| analysis.visit(block));
         }
-        analysis
+        Ok(analysis)
     }
 
     pub fn shape(&self, value: Value) -> &Shape {

@@ -29,35 +29,40 @@ impl Form {
     /// Among those that run `alone`, and those of one, two and four registers that have at `most` so many lanes.
     pub fn quickest(kernel: Kernel, alone: Gangs, most: u16) -> Result<Self> {
         let serial = Self::new(kernel, alone)?;
-        let mut wide = Self::new(kernel, Gangs { lanes: most.min(alone.register), ..alone })?;
-        // As LLVM will leave it, more or less.
-        let mut optimised = serial.body.clone();
-        tidy::simplify(&mut optimised, alone);
-        schedule::schedule(&mut optimised);
-        let analysis = wide.analysis();
-        let (serial_cycles, mut cycles) = (cost::of_serial(&optimised, &analysis), cost::of_gang(&analysis));
-        while wide.gangs.lanes < most.min(4 * alone.register) && graph::size(&wide.body) <= MAX_WIDE_KERNEL {
-            let wider = Self::new(kernel, Gangs { lanes: 2 * wide.gangs.lanes, ..alone })?;
-            let fewer = cost::of_gang(&wider.analysis());
+        // What is too large for lanes may still run.
+        let Ok((wide, gain)) = Self::widest(kernel, &serial, most) else { return Ok(serial) };
+        Ok(if gain < 1.0 { serial } else { wide })
+    }
+
+    /// The quickest of several lanes, and how much quicker it is than the `serial` one.
+    fn widest(kernel: Kernel, serial: &Self, most: u16) -> Result<(Self, f32)> {
+        let with = |lanes| Self::new(kernel, Gangs { lanes, ..serial.gangs });
+        let (mut wide, mut scheduled) = (with(most.min(serial.gangs.register))?, serial.body.clone());
+        schedule::schedule(&mut scheduled);
+        let analysis = wide.analysis()?;
+        let (serial_cycles, mut cycles) = (cost::of_serial(&scheduled, &analysis)?, cost::of_gang(&analysis));
+        while wide.gangs.lanes < most.min(4 * wide.gangs.register) && graph::size(&wide.body) <= MAX_WIDE_KERNEL {
+            let wider = with(2 * wide.gangs.lanes)?;
+            let fewer = cost::of_gang(&wider.analysis()?);
             if fewer * GAIN > cycles {
                 break;
             }
             (wide, cycles) = (wider, fewer);
         }
-        Ok(if serial_cycles < cycles { serial } else { wide })
+        Ok((wide, serial_cycles / cycles))
     }
 
-    fn analysis(&self) -> Analysis<'_> {
+    fn analysis(&self) -> Result<Analysis<'_>> {
         Analysis::new(&self.body, self.gangs, UNIFORM)
     }
 
     /// The code of a gang, and whether it [streams](cost::streams). What it calls must be in the `output`.
-    pub fn finish(self, output: &mut Output) -> (Body, bool) {
+    pub fn finish(self, output: &mut Output) -> Result<(Body, bool)> {
         if self.gangs.lanes == 1 {
-            return (with_callees_of(output, self.body), false);
+            return Ok((with_callees_of(output, self.body), false));
         }
-        let analysis = self.analysis();
-        (widen::kernel(output, &analysis), cost::streams(&analysis))
+        let analysis = self.analysis()?;
+        Ok((widen::kernel(output, &analysis), cost::streams(&analysis)))
     }
 }
 
@@ -70,24 +75,21 @@ pub fn add_callee(output: &mut Output, module: &Module, id: FunctionId, gangs: G
         (with_callees_of(output, body), results.clone())
     } else {
         let lanes = results.iter().flat_map(|&ty| (0..ty.lanes()).map(move |_| widen::widened(ty, gangs)));
-        (widen::function(output, &Analysis::new(&body, gangs, Shape::Varying { likely: None })), lanes.collect())
+        (widen::function(output, &Analysis::new(&body, gangs, Shape::Varying { likely: None })?), lanes.collect())
     };
-    tidy_up(&mut body, gangs);
+    tidy::simplify(&mut body, gangs);
     let added = output.add(Builder { body, current: Body::ENTRY }, &results);
     output.callees.insert(id, added);
     Ok(())
-}
-
-/// Serial code keeps its promises, which LLVM's optimiser needs.
-pub fn tidy_up(body: &mut Body, gangs: Gangs) {
-    if gangs.lanes > 1 { tidy::simplify(body, gangs) } else { tidy::prune(body) }
 }
 
 /// Makes a `prepared` body serial, or takes it apart and schedules it.
 fn plain(module: &Module, mut prepared: Body, gangs: Gangs) -> Result<Body> {
     tidy::prune(&mut prepared);
     if gangs.lanes == 1 {
-        return Ok(serial::serial(prepared));
+        let mut body = serial::serial(prepared);
+        tidy::simplify(&mut body, gangs);
+        return Ok(body);
     }
     let mut body = scalarise::scalarise(module, &prepared)?;
     let interleaved = private::place(&mut body, gangs);

@@ -94,9 +94,9 @@ pub fn vectorise(kernel: Kernel, grouping: Grouping, vectors: Vectors) -> Result
     };
     let (gangs, arena_size, mut output) = (form.gangs, form.arena_size, Output::new(kernel.module));
     kernel.callees.iter().try_for_each(|&id| form::add_callee(&mut output, kernel.module, id, gangs))?;
-    let (gang, streams) = form.finish(&mut output);
+    let (gang, streams) = form.finish(&mut output)?;
     let Grouped { mut body, frame_size, has_barriers } = group::group(&mut output, &gang, gangs, may_flush(kernel))?;
-    form::tidy_up(&mut body, gangs);
+    tidy::simplify(&mut body, gangs);
     let (body, passed_size) = split::split(&mut output, body)?;
 
     let (mut entry, mut module) = (Builder { body, current: Body::ENTRY }.finish(ENTRY, &[I64]), output.module);

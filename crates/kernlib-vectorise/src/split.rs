@@ -103,7 +103,7 @@ struct Plan {
 
 impl Plan {
     fn new(output: &Output, body: &Body) -> Result<Self> {
-        let (pieces, live, layout) = (pieces(body), liveness(body), Layout::new(&output.module, 8));
+        let (pieces, live, layout) = (pieces(body), liveness(body)?, Layout::new(&output.module, 8));
         let leaving = |piece: &Range<BlockId>| {
             let targets = ids(piece).flat_map(|id| body.blocks[id].terminator.edges()).map(|edge| edge.target);
             Vec::from_iter(targets.filter(|target| !piece.contains(target)))

@@ -2,6 +2,7 @@
 
 mod damaged;
 mod extensions;
+mod forms;
 mod generator;
 mod images;
 mod kernels;

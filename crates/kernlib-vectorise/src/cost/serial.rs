@@ -2,6 +2,7 @@
 
 use super::flow::Flow;
 use super::{SCALAR, VECTOR, atomic, latency, throughput};
+use crate::Result;
 use crate::access::{Cell, Spread, Step, steps};
 use crate::analysis::Analysis;
 use crate::graph::{ends_at_barrier, liveness};
@@ -15,8 +16,8 @@ const SURPRISE: f32 = 1.0;
 const COLUMN: f32 = 3.0;
 
 /// Those of a scheduled `body`. The code of a `gang` tells which of its branches and addresses depend on what.
-pub fn of_serial(body: &Body, gang: &Analysis) -> f32 {
-    let (live, register) = (liveness(body), 32 * u32::from(gang.gangs.register));
+pub fn of_serial(body: &Body, gang: &Analysis) -> Result<f32> {
+    let (live, register) = (liveness(body)?, 32 * u32::from(gang.gangs.register));
     let instruction = |inst: &Inst| {
         let ty = inst.results.first().or(inst.args.last()).map_or(Type::BOOL, |&value| body.values.ty(value));
         let registers = (width(ty) * u32::from(ty.lanes())).div_ceil(register) as f32;
@@ -44,6 +45,6 @@ pub fn of_serial(body: &Body, gang: &Analysis) -> f32 {
             if flow.is_in_loop(id) { steps(gang, &gang.body.blocks[id]).iter().filter(is_column).count() } else { 0 };
         flow.weight(id) * (COLUMN * columns as f32 + if gang.scatters(id) { SURPRISE } else { 0.0 })
     };
-    Flow::new(body, |_| false).total(work, |inst| latency(inst, body))
-        + gang.body.blocks.keys().map(losses).sum::<f32>()
+    let losses: f32 = gang.body.blocks.keys().map(losses).sum();
+    Ok(Flow::new(body, |_| false).total(work, |inst| latency(inst, body)) + losses)
 }

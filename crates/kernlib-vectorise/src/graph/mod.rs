@@ -6,9 +6,13 @@ mod variables;
 pub use loops::{depths, loop_order};
 pub use variables::Variables;
 
+use crate::{Result, Unsupported};
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use kernlib_ir::{Block, BlockId, Body, Dominators, Op, Terminator, Value};
 use std::collections::BTreeSet;
+
+/// The most blocks through which values are kept, summed over the values. It could grow as the square of a body.
+const MAX_LIVE: u32 = 1 << 23;
 
 pub type Blocks = BTreeSet<BlockId>;
 
@@ -69,18 +73,21 @@ pub fn homes(body: &Body) -> SecondaryMap<Value, Option<BlockId>> {
     homes
 }
 
-pub fn liveness(body: &Body) -> Live {
+pub fn liveness(body: &Body) -> Result<Live> {
     let (predecessors, homes) = (predecessors(body, &Vec::from_iter(body.blocks.keys())), homes(body));
-    let (mut live, mut needs) = (Live::new(), Vec::new());
+    let (mut live, mut needs, mut room) = (Live::new(), Vec::new(), MAX_LIVE);
     for (id, block) in &body.blocks {
         needs.extend(operands(block).map(|value| (id, value)));
         while let Some((block, value)) = needs.pop() {
             if homes[value].is_some_and(|home| home != block) && live[block].insert(value) {
+                room = room.checked_sub(1).ok_or_else(|| {
+                    Unsupported("a kernel that keeps this many values through this many branches".into())
+                })?;
                 needs.extend(predecessors[block].iter().map(|&(predecessor, _)| (predecessor, value)));
             }
         }
     }
-    live
+    Ok(live)
 }
 
 /// Whether each loop has one entry.

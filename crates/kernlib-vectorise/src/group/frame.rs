@@ -2,10 +2,11 @@
 //! quicker to compute again.
 
 use super::Grouped;
+use super::regions::Region;
 use crate::Result;
 use crate::arena::{Arena, CACHE_LINE};
 use crate::gangs::Gangs;
-use crate::graph::{Blocks, Live, ends_at_barrier};
+use crate::graph::{Blocks, Live};
 use crate::scalarise::advance;
 use crate::tidy::{is_pure, prune};
 use kernlib_ir::builder::{I8, I64, instructions};
@@ -43,12 +44,13 @@ impl<'a> Frame<'a> {
         module: &Module,
         gang: &'a Body,
         live: &Live,
+        regions: &[Region],
         gangs: Gangs,
         b: &mut Builder,
         fixed: &mut FxHashMap<Value, Value>,
     ) -> Result<Self> {
-        let barriers = gang.blocks.values().filter(|block| ends_at_barrier(block));
-        let starts: Blocks = barriers.map(|block| block.terminator.edges()[0].target).collect();
+        let starts: Blocks =
+            regions.iter().flat_map(|it| &it.starts).copied().filter(|&it| it != Body::ENTRY).collect();
         let mut room_on_stack = if gangs.lanes == 1 && starts.is_empty() { MAX_ON_STACK } else { 0 };
         let (mut arena, mut offsets) = (Arena::default(), FxHashMap::default());
         for inst in instructions(gang) {
@@ -66,15 +68,21 @@ impl<'a> Frame<'a> {
         }
         let (recipes, layout) = (recipes(gang), Layout::new(module, 8));
         let waits = |value: &Value| !fixed.contains_key(value) && !recipes.contains_key(value);
-        for sharers in
-            share_places(gang, starts.iter().map(|&start| (start, live[start].iter().copied().filter(waits))))
-        {
+        let edges = gang.blocks.values().flat_map(|block| block.terminator.edges());
+        let copies = edges.flat_map(|edge| gang.blocks[edge.target].params.iter().zip(&edge.args));
+        let waiting = starts.iter().map(|&start| (start, live[start].iter().copied().filter(waits)));
+        for sharers in share_places(waiting, copies.filter(|_| !regions[0].is_shared())) {
             let size = layout.extent(gang.values.ty(sharers[0])).size.max(1);
             let offset = arena.reserve(size, size.next_power_of_two().min(CACHE_LINE))?;
             offsets.extend(sharers.into_iter().map(|value| (value, offset)));
         }
         let (loaded, places) = Default::default();
         Ok(Self { size: arena.size(), has_barriers: !starts.is_empty(), recipes, offsets, loaded, places })
+    }
+
+    /// Whether `value` has a place.
+    pub fn holds(&self, value: Value) -> bool {
+        self.offsets.contains_key(&value) && !self.recipes.contains_key(&value)
     }
 
     /// The place of a variable or a waiting `value`, in the frame at `address`.
@@ -132,9 +140,9 @@ fn recipes(gang: &Body) -> FxHashMap<Value, &Inst> {
 
 /// Sorts the values that wait at each start into those that share a place. A block's parameter shares that of its
 /// argument, if the two never wait together. Then a loop around barriers does not copy its state from one to the next.
-fn share_places<Waiting: Iterator<Item = Value>>(
-    gang: &Body,
+fn share_places<'a, Waiting: Iterator<Item = Value>>(
     starts: impl Iterator<Item = (BlockId, Waiting)>,
+    copies: impl Iterator<Item = (&'a Value, &'a Value)>,
 ) -> Vec<Vec<Value>> {
     // By its first member: each set, and the starts at which one of them waits.
     let mut sets = BTreeMap::<Value, (Vec<Value>, Blocks)>::new();
@@ -142,17 +150,15 @@ fn share_places<Waiting: Iterator<Item = Value>>(
         waiting.for_each(|value| _ = sets.entry(value).or_insert_with(|| (vec![value], Blocks::new())).1.insert(start));
     }
     let mut leaders: FxHashMap<Value, Value> = sets.keys().map(|&value| (value, value)).collect();
-    for edge in gang.blocks.values().flat_map(|block| block.terminator.edges()) {
-        for pair in gang.blocks[edge.target].params.iter().zip(&edge.args) {
-            let (Some(&one), Some(&other)) = (leaders.get(pair.0), leaders.get(pair.1)) else { continue };
-            let [small, large] = if sets[&one].0.len() < sets[&other].0.len() { [one, other] } else { [other, one] };
-            if sets[&small].1.is_disjoint(&sets[&large].1) {
-                let (members, starts) = sets.remove(&small).unwrap_or_default();
-                leaders.extend(members.iter().map(|&member| (member, large)));
-                let joined = sets.entry(large).or_default();
-                joined.0.extend(members);
-                joined.1.extend(starts);
-            }
+    for pair in copies {
+        let (Some(&one), Some(&other)) = (leaders.get(pair.0), leaders.get(pair.1)) else { continue };
+        let [small, large] = if sets[&one].0.len() < sets[&other].0.len() { [one, other] } else { [other, one] };
+        if sets[&small].1.is_disjoint(&sets[&large].1) {
+            let (members, starts) = sets.remove(&small).unwrap_or_default();
+            leaders.extend(members.iter().map(|&member| (member, large)));
+            let joined = sets.entry(large).or_default();
+            joined.0.extend(members);
+            joined.1.extend(starts);
         }
     }
     sets.into_values().map(|(members, _)| members).collect()

@@ -16,6 +16,7 @@ use kernlib_ir::builder::{I32, I64, width};
 use kernlib_ir::{
     AddressSpace, Binary, BlockId, Body, Build, Builder, Comparison, Edge, Op, Query, Terminator, Type, Value,
 };
+use regions::Region;
 use rustc_hash::FxHashMap;
 
 /// The function's type. It runs the groups `first..end` of the row at `y` and `z`. It gives zero, or else one more
@@ -66,8 +67,8 @@ pub fn group(output: &mut Output, gang: &Body, gangs: Gangs, may_flush: bool) ->
     answers.extend([(Query::GroupId(1), y), (Query::GroupId(2), z), (Query::SubGroupLocalId, b.constant(I64, 0))]);
     let params = gang.blocks[Body::ENTRY].params.iter();
     let mut fixed = params.map(|&param| (param, words.take(&mut b, gang.values.ty(param)))).collect();
-    let live = liveness(gang);
-    let frame = Frame::new(&output.module, gang, &live, gangs, &mut b, &mut fixed)?;
+    let (live, regions) = (liveness(gang)?, Region::all(gang));
+    let frame = Frame::new(&output.module, gang, &live, &regions, gangs, &mut b, &mut fixed)?;
     let usual_mode = (may_flush && cfg!(target_arch = "x86_64")).then(|| start_flushing(output, &mut b));
 
     let (done, failed, after) = (b.block(), b.block(), b.block());
@@ -76,7 +77,7 @@ pub fn group(output: &mut Output, gang: &Body, gangs: Gangs, may_flush: bool) ->
     answers.insert(Query::GroupId(0), x);
     let mut this = Grouper { gang, live, gangs, b, answers, fixed, frame, context, done, failed };
     (0..3).for_each(|axis| this.find_size(axis));
-    this.regions();
+    this.regions(&regions);
 
     let Grouper { mut b, frame, .. } = this;
     b.current = failed;

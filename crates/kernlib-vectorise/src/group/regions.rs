@@ -6,6 +6,7 @@ use crate::scalarise::advance;
 use kernlib_ir::builder::I64;
 use kernlib_ir::{Binary, Block, BlockId, Body, Build, Cast, Comparison, Edge, Inst, Op, Query, Terminator, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeSet;
 
 /// Stands for the number of the block after the last.
 const FINISHED: u64 = u32::MAX as u64;
@@ -13,8 +14,8 @@ const FINISHED: u64 = u32::MAX as u64;
 /// Regions have copies of the blocks that they share. Past this growth, all starts get one region.
 const MAX_GROWTH: usize = 4;
 
-struct Region {
-    starts: Blocks,
+pub struct Region {
+    pub starts: Blocks,
     blocks: Blocks,
 }
 
@@ -29,7 +30,12 @@ impl Region {
         Self { starts, blocks }
     }
 
-    fn all(gang: &Body) -> Vec<Self> {
+    /// If so, a value goes to its place in the frame at once. Else each start would load, and each end store, them all.
+    pub fn is_shared(&self) -> bool {
+        self.starts.len() > 1
+    }
+
+    pub fn all(gang: &Body) -> Vec<Self> {
         let starts = || gang.blocks.values().filter_map(after_barrier).chain([Body::ENTRY]);
         let mut room = MAX_GROWTH * size(gang);
         let own = |start| {
@@ -47,9 +53,9 @@ fn after_barrier(block: &Block) -> Option<BlockId> {
 
 impl Grouper<'_> {
     /// Adds the code of one group.
-    pub(super) fn regions(&mut self) {
-        let (regions, mut entries) = (Region::all(self.gang), FxHashMap::default());
-        for region in &regions {
+    pub(super) fn regions(&mut self, regions: &[Region]) {
+        let mut entries = FxHashMap::default();
+        for region in regions {
             let entry = self.b.block();
             self.b.param(entry, I64);
             let mut edge = |start: BlockId| Edge::new(entry, &[self.b.constant(I64, start.as_u32().into())]);
@@ -96,8 +102,8 @@ impl Grouper<'_> {
         let reached = b.param(epilogue, I64);
         self.answers.extend((0..).map(Query::LocalId).zip([x, y, z]));
         let (labels, copies, at_hand, changing) = Default::default();
-        Copier { grouper: self, variables, number, frame, epilogue, labels, copies, at_hand, changing }
-            .copy(region, start);
+        Copier { grouper: self, region, variables, number, frame, epilogue, labels, copies, at_hand, changing }
+            .copy(start);
 
         let ends = region.blocks.iter().filter(|&&id| ends_at_barrier(&self.gang.blocks[id])).count();
         let may_differ = ends + usize::from(self.finishes(region)) > 1;
@@ -130,6 +136,7 @@ impl Grouper<'_> {
 /// Writes the code of one gang in one region.
 struct Copier<'g, 'a> {
     grouper: &'g mut Grouper<'a>,
+    region: &'g Region,
     variables: &'g mut Variables<(usize, Value)>,
     number: usize,
     /// The address of the gang's.
@@ -141,35 +148,31 @@ struct Copier<'g, 'a> {
     copies: FxHashMap<Value, Value>,
     /// Those from earlier regions that the current block has loaded or computed.
     at_hand: FxHashMap<Value, Value>,
-    /// Those that it gets from earlier regions, and also defines. They go through variables.
-    changing: FxHashSet<Value>,
+    /// Those that it gets from earlier regions, and also defines.
+    changing: BTreeSet<Value>,
 }
 
 impl Copier<'_, '_> {
     /// The gang goes to the block whose number is `start`.
-    fn copy(mut self, region: &Region, start: Value) {
-        let gang = self.grouper.gang;
-        self.labels = region.blocks.iter().map(|&id| (id, self.grouper.b.block())).collect();
-        let defined: FxHashSet<Value> = region
-            .blocks
-            .iter()
-            .flat_map(|&id| definitions(&gang.blocks[id]))
-            .filter(|it| !self.grouper.fixed.contains_key(it))
-            .collect();
-        let prologues: Vec<Edge> = region.starts.iter().map(|_| Edge::new(self.grouper.b.block(), &[])).collect();
-        let cases = region.starts.iter().take(prologues.len() - 1).map(|start| start.as_u32().into());
-        self.grouper.switch(start, cases.collect(), prologues.clone());
-        for (&start, prologue) in region.starts.iter().zip(prologues) {
-            self.enter(prologue.target);
-            for value in Vec::from_iter(self.grouper.live[start].iter().copied().filter(|it| defined.contains(it))) {
+    fn copy(mut self, start: Value) {
+        let (g, region) = (&mut *self.grouper, self.region);
+        let gang = g.gang;
+        self.labels = region.blocks.iter().map(|&id| (id, g.b.block())).collect();
+        let defined: FxHashSet<Value> = region.blocks.iter().flat_map(|&id| definitions(&gang.blocks[id])).collect();
+        self.changing =
+            region.starts.iter().flat_map(|&start| &g.live[start]).copied().filter(|it| defined.contains(it)).collect();
+        for value in self.changing.clone() {
+            if self.is_variable(value) {
                 let held = self.fetch(value);
-                self.changing.insert(value);
                 self.define(value, held);
             }
-            self.grouper.b.jump(self.labels[&start], &[]);
         }
+        let cases = region.starts.iter().take(region.starts.len() - 1).map(|start| start.as_u32().into());
+        let edges = region.starts.iter().map(|start| Edge::new(self.labels[start], &[]));
+        self.grouper.switch(start, cases.collect(), edges.collect());
         for &id in &region.blocks {
-            self.enter(self.labels[&id]);
+            self.grouper.b.current = self.labels[&id];
+            self.at_hand.clear();
             for &param in gang.blocks[id].params.iter().filter(|_| id != Body::ENTRY) {
                 let copy = self.grouper.b.param(self.labels[&id], gang.values.ty(param));
                 self.define(param, copy);
@@ -184,26 +187,30 @@ impl Copier<'_, '_> {
         }
     }
 
-    fn enter(&mut self, block: BlockId) {
-        self.grouper.b.current = block;
-        self.at_hand.clear();
+    fn is_variable(&self, value: Value) -> bool {
+        self.changing.contains(&value) && self.grouper.frame.holds(value) && !self.region.is_shared()
     }
 
     fn define(&mut self, value: Value, copy: Value) {
-        match self.changing.contains(&value) {
-            true => self.variables.write(&self.grouper.b, (self.number, value), copy),
-            false => _ = self.copies.insert(value, copy),
+        let is_variable = self.is_variable(value);
+        let g = &mut *self.grouper;
+        if is_variable {
+            return self.variables.write(&g.b, (self.number, value), copy);
         }
+        if self.region.is_shared() && g.frame.holds(value) {
+            g.frame.store(&mut g.b, self.frame, value, copy);
+        }
+        if self.changing.contains(&value) { &mut self.at_hand } else { &mut self.copies }.insert(value, copy);
     }
 
     fn read(&mut self, value: Value) -> Value {
-        if self.changing.contains(&value) {
+        if self.is_variable(value) {
             return self.variables.read(&mut self.grouper.b, (self.number, value), self.grouper.gang.values.ty(value));
         }
         self.copies.get(&value).copied().unwrap_or_else(|| self.fetch(value))
     }
 
-    /// What a `value` was at the start of the region.
+    /// A `value` from outside the region.
     fn fetch(&mut self, value: Value) -> Value {
         let (data, g) = (self.grouper.gang.values.0[value], &mut *self.grouper);
         let fetched = match (g.fixed.get(&value).or(self.at_hand.get(&value)), g.frame.recipes.get(&value)) {
@@ -235,7 +242,7 @@ impl Copier<'_, '_> {
         let reached = match (after_barrier(block), &block.terminator) {
             (Some(next), _) => {
                 let g = &*self.grouper;
-                let waits = |it: &Value| defined.contains(it) && !g.frame.recipes.contains_key(it);
+                let waits = |&it: &Value| defined.contains(&it) && g.frame.holds(it) && !self.region.is_shared();
                 for value in Vec::from_iter(g.live[next].iter().copied().filter(waits)) {
                     let held = self.read(value);
                     self.grouper.frame.store(&mut self.grouper.b, self.frame, value, held);

@@ -2,7 +2,6 @@
 
 mod pack;
 
-use crate::tidy::prune;
 use kernlib_ir::builder::I64;
 use kernlib_ir::{AddressSpace, Atomic, Body, Build, Builder, Comparison, Inst, Op, Scope, Type, Value};
 use std::mem;
@@ -30,7 +29,6 @@ pub fn serial(body: Body) -> Body {
             replacement.into_iter().zip(inst.results).for_each(|(value, result)| b.copy(value, result));
         }
     }
-    prune(&mut b.body);
     b.body
 }
 

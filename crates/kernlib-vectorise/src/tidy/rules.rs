@@ -19,11 +19,13 @@ impl Simplifier {
         }
         let ty = formula.ty;
         self.folded(formula).or_else(|| match (&formula.op, &formula.args[..]) {
+            // In serial code, LLVM has more use for the promises.
+            _ if !formula.flags.is_empty() => None,
             (&Op::Binary(op), &[x, y]) => {
                 self.b.bits(y).and_then(|y| self.with_constant(op, x, y)).or_else(|| self.with_known_bits(op, x, y))
             }
             (&Op::Compare(test), &[x, y]) => self.compared(test, x, y, ty),
-            (&Op::Cast(cast), &[x]) if formula.flags.is_empty() => self.converted(cast, x, ty),
+            (&Op::Cast(cast), &[x]) => self.converted(cast, x, ty),
             (Op::Select, &[condition, x, y]) => {
                 self.b.bits(condition).map(|holds| if holds == 0 { y } else { x }).or((x == y).then_some(x))
             }
