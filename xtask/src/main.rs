@@ -9,6 +9,7 @@ mod conformance;
 mod fit;
 mod mesa;
 mod neon;
+mod python;
 mod test;
 
 use clap::Parser;
@@ -27,6 +28,7 @@ enum Task {
     Fit(fit::Args),
     Mesa(mesa::Args),
     Neon(neon::Args),
+    Python(python::Args),
     Setup(setup::Args),
     Test(test::Args),
 }
@@ -42,6 +44,7 @@ fn main() -> anyhow::Result<()> {
         Task::Fit(args) => args.run(),
         Task::Mesa(args) => args.run(),
         Task::Neon(args) => args.run(),
+        Task::Python(args) => args.run(),
         Task::Setup(args) => args.run(),
         Task::Test(args) => args.run(),
     }

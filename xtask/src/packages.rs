@@ -34,8 +34,8 @@ pub const LIBCLC: Package = Unpacked("libclc-22");
 /// The ISPC compiler.
 pub const ISPC: Package = Conda { name: "ispc", version: "1.17.0" };
 
-/// An OpenCL for CPUs.
-pub const POCL: Package = Conda { name: "pocl", version: "7.1" };
+/// An OpenCL for CPUs, with Khronos's translator.
+pub const POCL: Package = Conda { name: "pocl-cpu", version: "7.1" };
 
 /// Intel's OpenCL for CPUs.
 pub const INTEL_OPENCL: Package =
@@ -71,8 +71,7 @@ pub const FOR_TESTS: &[Package] = &[
     Apt("python3-pytest"),
     Apt("qemu-user"),
     Apt("spirv-tools"),
-    // With Khronos's translator.
-    Conda { name: "pocl-cpu", version: "7.1" },
+    POCL,
     Conda { name: "spirv-tools", version: "2026.4" },
     Conda { name: "mesa-lavapipe", version: "26.2.3" },
     // A third party's build of clspv, under the GPL. Debian and conda-forge have none.

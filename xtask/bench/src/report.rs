@@ -23,7 +23,7 @@ pub struct Table {
 }
 
 /// The rates on one function or kernel. More is faster.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Row {
     pub name: String,
     pub peer_rate: f64,

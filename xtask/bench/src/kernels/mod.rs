@@ -1,120 +1,161 @@
-//! `cargo xtask bench kernels`: the examples on the CPU, against PoCL and Intel's OpenCL.
+//! `cargo xtask bench kernels`: other people's kernels on the driver, against PoCL and Intel's OpenCL.
 //!
 //! Each turn of a contestant is a process of its own, which is bound to some cores and sees one OpenCL platform.
 
-mod jobs;
+mod replay;
+mod results;
+mod set;
 
 use crate::report::{Entry, Report, Row, Table, processor};
 use anyhow::{Context, Result, ensure};
-use jobs::{JOBS, Job, Outcome};
-use kernlib_run::{Cpu, Device, OpenCl};
-use kernlib_testkit::tools_folder;
+use kernlib_recorder::Launch;
+use kernlib_testkit::{root, tools_folder};
+use replay::Outcome;
+use set::{OURS, PROGRAMS};
 use std::io::{self, Write};
-use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::Duration;
 use std::{env, fs};
 use xtask::packages::{INTEL_OPENCL, POCL};
+use xtask::shell::{cargo, run};
 
-/// Each one's name, and a peer's OpenCL driver among the tools.
-const CONTESTANTS: [(&str, Option<&str>); 3] = [
-    ("kernlib", None),
-    ("PoCL 7.1", Some("pocl/lib/libpocl.so.2")),
-    ("Intel 2026.2", Some("intel-opencl-rt/local/lib/libintelocl.so")),
-];
+const CONTESTANTS: [&str; 3] = ["kernlib", "PoCL 7.1", "Intel 2026.2"];
 
-/// The example kernels on the CPU against PoCL and Intel's OpenCL.
+/// Other people's kernels on the CPU, against PoCL and Intel's OpenCL.
 #[derive(clap::Args)]
 pub struct Args {
-    /// Kernels to race. [default: all]
+    /// Programs or kernels to race, such as silx or silx/medfilt2d. [default: all]
     names: Vec<String>,
     /// The numbers of cores to race on. [default: one, and all]
     #[arg(long, value_delimiter = ',')]
     cores: Vec<usize>,
     /// How many turns each contestant takes at each kernel. Its quickest launch in any counts.
-    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, default_value_t = 2, value_parser = clap::value_parser!(u32).range(1..))]
     turns: u32,
     /// The milliseconds of a turn.
-    #[arg(long, default_value_t = 300)]
+    #[arg(long, default_value_t = 200)]
     budget: u64,
     /// Where the figures go.
     #[arg(long, default_value = "target/bench-kernels.json")]
     json: PathBuf,
-    /// Take one turn in this process, and write its outcome to stdout.
+    /// Take one turn at this recording in this process, and write its outcome to stdout.
     #[arg(long, hide = true)]
-    turn_on: Option<Place>,
+    replay: Option<PathBuf>,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Place {
-    Cpu,
-    Opencl,
+/// The rows of one kernel.
+struct Rows {
+    is_ours: bool,
+    /// One for each number of cores.
+    launches: Vec<Row>,
+    first_launch: Row,
 }
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        for name in &self.names {
-            ensure!(JOBS.iter().any(|job| job.name == name), "nothing called `{name}` is raced");
-        }
-        match self.turn_on {
-            // As in `kernlib run`, and like the peers, it works on aligned copies.
-            Some(Place::Cpu) => return self.take_turn(&Cpu::open()?.guarded()),
-            Some(Place::Opencl) => return self.take_turn(&OpenCl::open()?),
-            None => xtask::setup::install(&[POCL, INTEL_OPENCL])?,
+        if let Some(folder) = &self.replay {
+            let outcome = replay::replay(&Launch::read(folder)?, Duration::from_millis(self.budget))?;
+            return Ok(io::stdout().write_all(&outcome.to_bytes())?);
         }
         let all = allowed_cores()?;
         let mut counts = if self.cores.is_empty() { vec![1, all.len()] } else { self.cores.clone() };
         counts.dedup();
+        if let Some(count) = counts.iter().find(|count| !(1..=all.len()).contains(count)) {
+            anyhow::bail!("there are {} cores to race on, not {count}", all.len());
+        }
+        let cores: Vec<&[String]> = counts.iter().map(|&count| &all[..count]).collect();
+        let (kernels, (drivers, recorder)) = (self.kernels()?, prepare()?);
+        let race = |(program, kernel): (&set::Program, &str)| {
+            let (name, folder) = (format!("{}/{kernel}", program.name), program.recordings(&drivers[1], &recorder)?);
+            eprintln!("{name}");
+            self.race(&name, &folder.join(kernel), &drivers, &cores).with_context(|| format!("cannot race {name}"))
+        };
+        let raced = kernels.into_iter().map(race).collect::<Result<Vec<Rows>>>()?;
+
         let mut tables = Vec::new();
-        for count in counts {
-            ensure!((1..=all.len()).contains(&count), "there are {} cores to race on, not {count}", all.len());
-            let rows = self.jobs().map(|job| self.race(job, &all[..count])).collect::<Result<_>>()?;
-            let title = format!("on {count} of {} cores: launches a second", all.len());
-            tables.extend(Table::new(&title, "the better peer", &CONTESTANTS.map(|(name, _)| name), rows));
+        for (is_ours, whose) in [(false, "others' kernels"), (true, "our examples")] {
+            let rows = || raced.iter().filter(|rows| rows.is_ours == is_ours);
+            for (index, count) in counts.iter().enumerate() {
+                let title = format!("{whose} on {count} of {} cores: launches a second", all.len());
+                let rows = rows().map(|rows| rows.launches[index].clone()).collect();
+                tables.extend(Table::new(&title, "the better peer", &CONTESTANTS, rows));
+            }
+            let rows = rows().map(|rows| rows.first_launch.clone()).collect();
+            let title = format!("first build and launch of {whose}: times a second");
+            tables.extend(Table::new(&title, "PoCL", &CONTESTANTS, rows));
         }
         Report { hardware: processor()?, tables }.publish(&self.json)
     }
 
-    fn jobs(&self) -> impl Iterator<Item = &Job> {
-        JOBS.iter().filter(|job| self.names.is_empty() || self.names.iter().any(|name| name == job.name))
-    }
-
-    fn take_turn(&self, device: &dyn Device) -> Result<()> {
-        let budget = Duration::from_millis(self.budget);
-        self.jobs().try_for_each(|job| Ok(io::stdout().write_all(&job.run(device, budget)?.to_bytes())?))
-    }
-
-    fn race(&self, job: &Job, cores: &[String]) -> Result<Row> {
-        let mut best: Vec<Outcome> = Vec::new();
-        for _ in 0..self.turns {
-            for (index, (name, driver)) in CONTESTANTS.into_iter().enumerate() {
-                let outcome = self.turn(job, cores, driver).with_context(|| format!("{name} fails at {}", job.name))?;
-                match best.get_mut(index) {
-                    Some(best) => best.seconds = best.seconds.min(outcome.seconds),
-                    None => best.push(outcome),
-                }
-            }
+    fn kernels(&self) -> Result<Vec<(&'static set::Program, &'static str)>> {
+        let all = || PROGRAMS.iter().flat_map(|it| it.kernels.split_whitespace().map(move |kernel| (it, kernel)));
+        let is_named = |name: &String, (program, kernel): (&set::Program, &str)| {
+            name == program.name || name.split_once('/') == Some((program.name, kernel))
+        };
+        for name in &self.names {
+            ensure!(all().any(|kernel| is_named(name, kernel)), "nothing called `{name}` is raced");
         }
-        let better = best[1..].iter().min_by(|a, b| a.seconds.total_cmp(&b.seconds)).expect("there are peers");
-        let rate = |outcome: &Outcome| 1.0 / f64::from(outcome.seconds);
-        let entry = |outcome| Entry { rate: rate(outcome), agrees: job.agree(&outcome.results, &better.results) };
-        Ok(Row { name: job.name.to_owned(), peer_rate: rate(better), entries: best.iter().map(entry).collect() })
+        Ok(all().filter(|&it| self.names.is_empty() || self.names.iter().any(|name| is_named(name, it))).collect())
     }
 
-    fn turn(&self, job: &Job, cores: &[String], driver: Option<&str>) -> Result<Outcome> {
+    /// Only the first turn finds the caches empty.
+    fn race(&self, name: &str, recording: &Path, drivers: &[PathBuf; 3], cores: &[&[String]]) -> Result<Rows> {
+        let (launch, cache) = (Launch::read(recording)?, tempfile::tempdir()?);
+        let round = |cores: &[String]| -> Result<Vec<Outcome>> {
+            let turn = |(name, driver): (&str, &PathBuf)| {
+                self.turn(recording, driver, cores, cache.path()).context(name.to_owned())
+            };
+            CONTESTANTS.into_iter().zip(drivers).map(turn).collect()
+        };
+        let row = |peer_seconds: f64, entries| Row { name: name.to_owned(), peer_rate: peer_seconds.recip(), entries };
+        let (mut launches, mut first_launch) = (Vec::new(), None);
+        for cores in cores {
+            let mut best = round(cores)?;
+            let cold = best.iter().map(|outcome| Entry { rate: outcome.first.recip(), agrees: true });
+            first_launch.get_or_insert(row(best[1].first, cold.collect()));
+            for _ in 1..self.turns {
+                best.iter_mut()
+                    .zip(round(cores)?)
+                    .for_each(|(best, next)| best.quickest = best.quickest.min(next.quickest));
+            }
+            let entry = |(index, outcome): (usize, &Outcome)| {
+                let mut others = best.iter().enumerate().filter(|&(other, _)| other != index);
+                let agrees = others.any(|(_, other)| results::agree(&launch, &outcome.results, &other.results));
+                Entry { rate: outcome.quickest.recip(), agrees }
+            };
+            launches.push(row(best[1].quickest.min(best[2].quickest), best.iter().enumerate().map(entry).collect()));
+        }
+        Ok(Rows {
+            is_ours: name.starts_with(OURS),
+            launches,
+            first_launch: first_launch.context("there are no cores")?,
+        })
+    }
+
+    fn turn(&self, recording: &Path, driver: &Path, cores: &[String], cache: &Path) -> Result<Outcome> {
         let mut command = Command::new("taskset");
         command.args(["--cpu-list", &cores.join(",")]).arg(env::current_exe()?);
-        command.args(["kernels", job.name, "--budget", &self.budget.to_string()]);
-        command.args(["--turn-on", if driver.is_some() { "opencl" } else { "cpu" }]);
-        if let Some(driver) = driver.map(|driver| tools_folder().join(driver)) {
-            ensure!(driver.exists(), "{} is not installed", driver.display());
-            // The others count the cores that they are bound to.
-            command.env("OCL_ICD_VENDORS", driver).env("POCL_CPU_MAX_CU_COUNT", cores.len().to_string());
-        }
-        let output = command.stderr(Stdio::inherit()).output().context("cannot start taskset")?;
-        ensure!(output.status.success(), "its process failed ({})", output.status);
+        command.args(["kernels", "--budget", &self.budget.to_string(), "--replay"]).arg(recording);
+        // The others count the cores that they are bound to.
+        command.env("OCL_ICD_VENDORS", driver).env("POCL_CPU_MAX_CU_COUNT", cores.len().to_string());
+        command.env("KERNLIB_CACHE", cache).env("POCL_CACHE_DIR", cache).env("KERNLIB_OPENCL_LOG", "1");
+        let output = command.output().context("cannot start taskset")?;
+        ensure!(output.status.success(), "{}: {}", output.status, String::from_utf8_lossy(&output.stderr));
         Outcome::from_bytes(&output.stdout).context("its process gave no results")
     }
+}
+
+/// The contestants' drivers, and the recorder.
+fn prepare() -> Result<([PathBuf; 3], PathBuf)> {
+    xtask::setup::install(&[POCL, INTEL_OPENCL])?;
+    run(cargo().args(["build", "--release", "--target-dir=target", "-p", "kernlib-opencl", "-p", "kernlib-recorder"]))?;
+    let [ours, recorder] =
+        ["opencl", "recorder"].map(|name| root().join(format!("target/release/libkernlib_{name}.so")));
+    let [pocl, intel] =
+        ["pocl-cpu/lib/libpocl.so.2", "intel-opencl-rt/local/lib/libintelocl.so"].map(|path| tools_folder().join(path));
+    ensure!(pocl.exists(), "PoCL is not installed");
+    Ok(([ours, pocl, intel], recorder))
 }
 
 /// The numbers of the cores that this process may run on.

@@ -1,0 +1,29 @@
+//! `cargo xtask python`.
+
+use crate::packages::Package::{Apt, Pypi};
+use crate::setup::install;
+use crate::shell::{root, run};
+use anyhow::Result;
+use kernlib_testkit::{PYTHON, tool};
+use std::process::Command;
+
+/// The files that mypy checks. It knows no types of the packages that the benchmarks drive.
+const SOURCES: [&str; 3] =
+    ["crates/kernlib-testkit/src/clspv.py", "examples/check.py", "xtask/bench/src/kernels/programs.py"];
+
+/// Lint the Python files with ruff, and check their types with mypy.
+#[derive(clap::Args)]
+pub struct Args {}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        install(&[
+            Apt("mypy"),
+            Apt("python3-numpy"),
+            Pypi { name: "ruff", version: "0.17.8", programs: &["bin/ruff"] },
+        ])?;
+        run(tool("ruff").args(["check", "--no-cache"]).current_dir(root()))?;
+        let mypy = ["-m", "mypy", "--disallow-untyped-defs", "--ignore-missing-imports", "--cache-dir=target/mypy"];
+        run(Command::new(PYTHON).args(mypy).args(SOURCES).current_dir(root()))
+    }
+}
