@@ -28,6 +28,11 @@ impl Arena {
         Ok(offset)
     }
 
+    /// The same for a value of so many bytes, which then shares no cache line that it need not.
+    pub fn reserve_value(&mut self, size: u64) -> Result<u64> {
+        self.reserve(size, size.next_power_of_two().min(CACHE_LINE))
+    }
+
     /// The bytes from one such block to the next.
     pub fn size(&self) -> u64 {
         self.end.next_multiple_of(self.align.max(1))

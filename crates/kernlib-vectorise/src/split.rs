@@ -4,13 +4,14 @@
 //! passes between them lies at the start of the context.
 
 use crate::Result;
-use crate::arena::{ARENA_ALIGN, Arena, CACHE_LINE};
+use crate::arena::{ARENA_ALIGN, Arena};
 use crate::graph::{Blocks, definitions, depths, liveness, loop_order, renumber, size, with_operands};
 use crate::output::Output;
 use crate::scalarise::advance;
 use kernlib_ir::builder::{I32, I64};
 use kernlib_ir::{Block, BlockId, Body, Build, Builder, Edge, Layout, Op, Terminator, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 /// The most instructions in a piece. It has at least half as many.
@@ -111,11 +112,9 @@ impl Plan {
         let landings: Blocks = pieces.iter().flat_map(leaving).chain([Body::ENTRY]).collect();
         let (mut arena, mut offsets) = (Arena::default(), FxHashMap::default());
         let result = arena.reserve(8, ARENA_ALIGN as u64)?;
-        for &value in landings.iter().flat_map(|&landing| live[landing].iter().chain(&body.blocks[landing].params)) {
-            if !offsets.contains_key(&value) {
-                let size = layout.extent(body.values.ty(value)).size.max(1);
-                offsets.insert(value, arena.reserve(size, size.next_power_of_two().min(CACHE_LINE))?);
-            }
+        let passed = landings.iter().flat_map(|&landing| live[landing].iter().chain(&body.blocks[landing].params));
+        for &value in BTreeSet::from_iter(passed) {
+            offsets.insert(value, arena.reserve_value(layout.extent(body.values.ty(value)).size)?);
         }
         let needed =
             |piece: &Range<BlockId>| landings.range(piece.clone()).flat_map(|&it| &live[it]).copied().collect();

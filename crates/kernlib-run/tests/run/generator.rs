@@ -242,7 +242,7 @@ impl Generator {
 fn compare(seed: u64) -> Result<(), String> {
     let mut generator = Generator { rng: Rng::with_seed(seed), counters: Vec::new(), names: 0, has_dense_part: false };
     let (text, rng, cpus) = (generator.kernel(), &mut generator.rng, Cpu::all());
-    let local = [[3, 7, 8, 16, 37, 64, 96, 100][rng.usize(..8)], rng.usize(1..3)];
+    let local = [[2, 3, 7, 8, 16, 37, 64, 96, 100][rng.usize(..9)], rng.usize(1..3)];
     let grid = Grid::new(&[local[0] * rng.usize(1..4), local[1]], Some(&local)).unwrap();
     // The last offset makes the ids too large for the vectoriser's shortcuts.
     let grid = grid.starting_at([[0, 0, 0, 64, 5, 1 << 32][rng.usize(..6)], 0, 0]);

@@ -49,7 +49,7 @@ fn collectives_see_whole_groups_of_any_shape() {
     let body = "int lane = get_sub_group_local_id(), size = get_sub_group_size();
         bool agrees = sub_group_reduce_add(1) == size && sub_group_broadcast(id, 0) == id - lane;
         out[id] = work_group_scan_inclusive_add(id) + !agrees;";
-    for sizes in [[37, 1], [12, 3], [5, 200]] {
+    for sizes in [[37, 1], [12, 3], [6, 2], [5, 200]] {
         assert_both_give(body, grid(&sizes, &sizes), |id| id * (id + 1) / 2);
     }
 }
@@ -133,6 +133,16 @@ fn divisions_are_exact_at_the_ends_of_each_type() {
             [x / y, x % y * 3, ux / uy * 5, ux % uy * 7, x * 0x10001 / y * 9, (x & 0x7fff_ffff) / (y & 255 | 1)];
         terms.into_iter().fold(0, |bits, term| bits ^ term as i32)
     });
+}
+
+#[test]
+fn relaxed_math_still_divides_exactly() {
+    let text = "kernel void k(global float8 *x) { x[1] = x[0] / x[1]; }";
+    let source = Source::opencl_c(text).with_options(["-cl-fast-relaxed-math"]);
+    let (dividend, divisor) = (f32::from_bits(0x4104_0f2a), f32::from_bits(0x3d86_1749));
+    let (program, mut x) = (Cpu::open().unwrap().load(&source, Accuracy::Fast).unwrap(), [[dividend; 8], [divisor; 8]]);
+    launch(&program, "k", &Grid::linear(1), &mut [Arg::InOut(bytemuck::cast_slice_mut(&mut x))]).unwrap();
+    assert_eq!(x[1], [dividend / divisor; 8]);
 }
 
 #[test]

@@ -4,10 +4,11 @@ use super::{Blocks, predecessors};
 use cranelift_entity::SecondaryMap;
 use kernlib_ir::{BlockId, Body, Terminator};
 
+/// Gets a loop's first block and the sources of the edges back to it, and adds its last.
+type Latch = fn(&mut Body, BlockId, &[BlockId]) -> BlockId;
+
 /// The blocks that control can reach. A loop's are neighbours, and only the edges to its first lead backward.
-///
-/// If there is a `latch`, it gets each loop's first block and the sources of those edges, and adds the loop's last.
-pub fn loop_order(body: &mut Body, latch: Option<fn(&mut Body, BlockId, &[BlockId]) -> BlockId>) -> Vec<BlockId> {
+pub fn loop_order(body: &mut Body, latch: Option<Latch>) -> Vec<BlockId> {
     let mut order = body.reverse_postorder();
     let (predecessors, mut rank) = (predecessors(body, &order), SecondaryMap::new());
     order.iter().zip(0_usize..).for_each(|(&block, number)| rank[block] = number);

@@ -72,8 +72,7 @@ impl<'a> Frame<'a> {
         let copies = edges.flat_map(|edge| gang.blocks[edge.target].params.iter().zip(&edge.args));
         let waiting = starts.iter().map(|&start| (start, live[start].iter().copied().filter(waits)));
         for sharers in share_places(waiting, copies.filter(|_| !regions[0].is_shared())) {
-            let size = layout.extent(gang.values.ty(sharers[0])).size.max(1);
-            let offset = arena.reserve(size, size.next_power_of_two().min(CACHE_LINE))?;
+            let offset = arena.reserve_value(layout.extent(gang.values.ty(sharers[0])).size)?;
             offsets.extend(sharers.into_iter().map(|value| (value, offset)));
         }
         let (loaded, places) = Default::default();

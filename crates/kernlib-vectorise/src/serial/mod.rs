@@ -3,7 +3,7 @@
 mod pack;
 
 use kernlib_ir::builder::I64;
-use kernlib_ir::{AddressSpace, Atomic, Body, Build, Builder, Comparison, Inst, Op, Scope, Type, Value};
+use kernlib_ir::{AddressSpace, Atomic, Body, Build, Builder, Comparison, Flags, Inst, Op, Scope, Type, Value};
 use std::mem;
 
 /// That of a [prepared](crate::prepare) `body`.
@@ -22,6 +22,8 @@ pub fn serial(body: Body) -> Body {
                 Op::Atomic(atomic, _, Scope::WorkGroup) => unshared_atomic(&mut b, atomic, &inst.args, ty),
                 _ => {
                     forget_alignment(&b, &mut inst);
+                    // With these, LLVM divides vectors by an estimate that is past even the relaxed limit.
+                    inst.flags -= Flags::ALLOW_RECIPROCAL | Flags::ALLOW_APPROXIMATE;
                     b.insts().push(inst);
                     continue;
                 }

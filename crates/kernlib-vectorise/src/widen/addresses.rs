@@ -117,7 +117,7 @@ impl Widener<'_, '_> {
     /// page, and follow neither the rows of a tile nor a loop that steps by the grid's size.
     pub(super) fn prefetch(&mut self, cell: &Cell, first: Value) {
         let is_global = self.analysis.body.values.ty(cell.base) == Type::pointer(AddressSpace::Global);
-        if !is_global || !self.prefetched.insert([cell.base, cell.offset]) {
+        if !is_global || !self.notes.prefetched.insert([cell.base, cell.offset]) {
             return;
         }
         let [to_read, into_all_caches, as_data] = [0, 3, 1].map(|code| self.b.int(code));

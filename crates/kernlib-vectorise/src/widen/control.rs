@@ -111,11 +111,12 @@ impl Widener<'_, '_> {
         let (analysis, block) = (self.analysis, &self.analysis.body.blocks[id]);
         self.b.current = self.labels[id].run;
         self.at_hand.clear();
-        self.prefetched.clear();
+        self.notes.prefetched.clear();
         self.mask = if analysis.waiting[id].is_empty() { self.alive } else { self.waiting_at(id) };
         let [bits, lanes] = [self.mask.bits, self.mask.lanes].map(|form| self.b.constant(self.b.ty(form), 0));
         self.let_wait(id, Mask { bits, lanes });
         for step in steps(analysis, block) {
+            self.notes.temporaries_in_use = 0;
             let results = match step {
                 Step::Other(inst) => self.instruction(inst),
                 Step::Access(cell) if cell.is_store() => self.store(&cell),

@@ -102,13 +102,13 @@ impl Widener<'_, '_> {
     /// The [widened] form of a vector of truth values.
     pub(super) fn truths_as_lanes(&mut self, truths: Value) -> Value {
         let lanes = self.b.cast(Cast::SignExtend, truths, widened(Type::BOOL, self.gangs));
-        self.comparisons.insert(lanes, (truths, self.b.current));
+        self.notes.comparisons.insert(lanes, (truths, self.b.current));
         lanes
     }
 
     /// The way back.
     pub(super) fn truths(&mut self, lanes: Value) -> Value {
-        match self.comparisons.get(&lanes) {
+        match self.notes.comparisons.get(&lanes) {
             _ if self.gangs.has_avx512() => lanes,
             Some(&(truths, block)) if block == self.b.current => truths,
             _ => self.b.compare_with(Comparison::SLt, lanes, 0),
@@ -187,12 +187,15 @@ impl Widener<'_, '_> {
         results.into_iter().map(|result| self.b.param(after, self.b.ty(result))).collect()
     }
 
-    /// Room on the stack for a `ty`.
+    /// Room on the stack for a `ty`, until the current step is done. Later ones use it again.
     pub(super) fn temporary(&mut self, ty: Type) -> Value {
-        let (current, one) = (std::mem::replace(&mut self.b.current, Body::ENTRY), self.b.int(1));
-        let place = self.b.op(Op::Allocate { element: ty, align: 64 }, &[one], POINTER);
-        self.b.current = current;
-        place
+        self.notes.temporaries_in_use += 1;
+        *self.notes.temporaries.entry((ty, self.notes.temporaries_in_use)).or_insert_with(|| {
+            let (current, one) = (std::mem::replace(&mut self.b.current, Body::ENTRY), self.b.int(1));
+            let place = self.b.op(Op::Allocate { element: ty, align: 64 }, &[one], POINTER);
+            self.b.current = current;
+            place
+        })
     }
 
     /// An integer like `x`, of so many `bytes` in each lane.

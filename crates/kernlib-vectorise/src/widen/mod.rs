@@ -62,6 +62,8 @@ struct Widener<'o, 'a> {
     /// The lanes that have a work-item, and those that run the current block.
     alive: Mask,
     mask: Mask,
+    /// A zero that LLVM cannot see.
+    hidden_zero: Value,
     arguments: FxHashMap<Value, Value>,
     /// The values that the current block has computed or read.
     at_hand: FxHashMap<Value, Value>,
@@ -69,15 +71,23 @@ struct Widener<'o, 'a> {
     kept: FxHashSet<Value>,
     variables: Variables<Variable>,
     labels: PrimaryMap<BlockId, Labels>,
+    /// Whether the current code is only for a case that seldom comes.
+    is_seldom: bool,
+    notes: Notes,
+}
+
+/// What the code so far leaves for that which follows.
+#[derive(Default)]
+struct Notes {
     /// What each widened truth value was made of, and where.
     comparisons: FxHashMap<Value, (Value, BlockId)>,
     /// The bases and offsets whose lines the current block has asked for.
     prefetched: FxHashSet<[Value; 2]>,
-    /// Whether the current code is only for a case that seldom comes.
-    is_seldom: bool,
-    lanes_to_write_out: u32,
-    /// A zero that LLVM cannot see, the constant operands of each `And` so far, and the results of each `Xor`.
-    hidden_zero: Value,
+    /// By their types and their order within a step.
+    temporaries: FxHashMap<(Type, u32), Value>,
+    temporaries_in_use: u32,
+    lanes_written_out: u32,
+    /// The constant operands of each `And`, and the results of each `Xor`.
     chosen_bits: FxHashSet<u64>,
     differences: FxHashSet<Value>,
 }
@@ -87,13 +97,23 @@ impl<'o, 'a> Widener<'o, 'a> {
         let (mut b, gangs) = (Builder::new(), analysis.gangs);
         let lanes = b.constant(widened(Type::BOOL, gangs), u64::MAX);
         let (alive, hidden_zero) = (Mask { bits: b.constant(I32, ones(gangs.lanes.into())), lanes }, b.int(0));
-        let (arguments, at_hand, variables, labels, comparisons, prefetched, chosen_bits, differences) =
-            Default::default();
-        let kept = analysis.live.values().flatten().copied().collect();
-        #[rustfmt::skip]
+        let (arguments, at_hand, variables, labels, is_seldom, notes) = Default::default();
+        let (mask, kept) = (alive, analysis.live.values().flatten().copied().collect());
         let mut this = Self {
-            output, analysis, gangs, b, alive, mask: alive, arguments, at_hand, kept, variables, labels,
-            comparisons, prefetched, is_seldom: false, lanes_to_write_out: turns::MAX_WRITTEN_OUT, hidden_zero, chosen_bits, differences,
+            output,
+            analysis,
+            gangs,
+            b,
+            alive,
+            mask,
+            hidden_zero,
+            arguments,
+            at_hand,
+            kept,
+            variables,
+            labels,
+            is_seldom,
+            notes,
         };
         for &param in &analysis.body.blocks[Body::ENTRY].params {
             let argument = this.b.param(Body::ENTRY, this.type_of(param));

@@ -70,15 +70,15 @@ impl Widener<'_, '_> {
     fn logic(&mut self, op: Binary, x: Value, mut y: Value) -> Value {
         let lane = lane_of(self.b.ty(x));
         if let Some(bits) = self.b.bits(y).filter(|_| op == Binary::And && self.gangs.has_avx512()) {
-            self.chosen_bits.insert(bits);
-            if self.chosen_bits.contains(&(!bits & ones(width(lane)))) || self.differences.contains(&x) {
+            self.notes.chosen_bits.insert(bits);
+            if self.notes.chosen_bits.contains(&(!bits & ones(width(lane)))) || self.notes.differences.contains(&x) {
                 let zero = self.b.resize(self.hidden_zero, lane);
                 let hidden = self.b.binary_with(Binary::Xor, zero, bits);
                 y = self.splat(hidden);
             }
         }
         let result = self.b.binary(op, x, y);
-        self.differences.extend((op == Binary::Xor).then_some(result));
+        self.notes.differences.extend((op == Binary::Xor).then_some(result));
         result
     }
 

@@ -6,7 +6,7 @@ use kernlib_ir::builder::I64;
 use kernlib_ir::{Binary, Build, Comparison, Edge, Op, Type, Unary, Value};
 
 /// The most lanes in a function whose turns are written out. LLVM's time grows with each.
-pub const MAX_WRITTEN_OUT: u32 = 512;
+const MAX_WRITTEN_OUT: u32 = 512;
 
 impl Widener<'_, '_> {
     /// The index of the first lane of `bits`, which have some.
@@ -38,14 +38,13 @@ impl Widener<'_, '_> {
             }
             Vec::new()
         };
-        match self.lanes_to_write_out.checked_sub(self.lanes()).filter(|_| !self.is_seldom) {
-            None => self.in_a_loop(take_turn),
-            Some(left) => {
-                self.lanes_to_write_out = left;
-                let some_are_idle = self.lacks_any(self.mask.bits);
-                self.unless(some_are_idle, written_out, |this| this.in_a_loop(take_turn))
-            }
-        };
+        if self.is_seldom || self.notes.lanes_written_out >= MAX_WRITTEN_OUT {
+            self.in_a_loop(take_turn);
+        } else {
+            self.notes.lanes_written_out += self.lanes();
+            let some_are_idle = self.lacks_any(self.mask.bits);
+            self.unless(some_are_idle, written_out, |this| this.in_a_loop(take_turn));
+        }
     }
 
     fn in_a_loop(&mut self, take_turn: impl Fn(&mut Self, Value)) -> Vec<Value> {
