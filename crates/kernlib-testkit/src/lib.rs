@@ -1,7 +1,10 @@
 //! Finds what `cargo xtask setup` installs. A test that lacks a program fails here, with the way to get it.
 
 pub mod clspv;
+mod long;
 pub mod rusticl;
+
+pub use long::long_kernels;
 
 use std::env;
 use std::path::{Path, PathBuf};

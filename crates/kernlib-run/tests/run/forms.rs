@@ -5,6 +5,7 @@ use kernlib_cpu::{Grouping, Inlined};
 use kernlib_ir::builder::instructions;
 use kernlib_ir::{PROFILES, Profile};
 use kernlib_run::{Accuracy, Arg, Cpu, Device, Grid, Interpreter, Source};
+use kernlib_testkit::long_kernels;
 use kernlib_vectorise::{Kernel, Vectorised, Vectors, vectorise, worth_calling};
 
 fn avx2() -> Profile {
@@ -59,41 +60,13 @@ fn accesses_that_follow_a_pattern_need_no_gather() {
     assert!(gathers("out[i] = in[at[i]];"));
 }
 
-/// Kernels of `count` steps: of branches, barriers, barriers under conditions, cases, large builtins and calls.
-fn long_kernels(count: usize) -> [String; 6] {
-    let steps = |step: fn(usize) -> String| (0..count).map(step).collect::<String>();
-    let doubling = |j: usize| format!("uint f{}(uint x) {{ return f{j}(f{j}(x) + {j}); }}\n", j + 1);
-    let depth = count.ilog2() as usize;
-    let functions =
-        format!("uint f0(uint x) {{ return x * x + (x >> 3); }}\n{}", String::from_iter((0..depth).map(doubling)));
-    [
-        steps(|j| format!("if (x & {}) {{ o[64 + i] += x; y += {j}; }} x = x * 5 + y;\n", 1 << (j % 9))),
-        steps(|j| format!("l[i] = x; barrier(1); x += l[(i + {j}) & 63]; barrier(1);\n")),
-        steps(|j| format!("l[i] = x; if (p & {}) {{ barrier(1); x += l[i ^ 1]; barrier(1); }}\n", 1 << (j % 3))),
-        format!(
-            "switch (x * p) {{ {} }}",
-            steps(|j| format!("case {j}: y = o[64 + i] * {j}; o[64 + i] = y + x; break;\n"))
-        ),
-        steps(|j| format!("x += fmod(x, {j}.5f) + remainder(y, {j} + 3.0f) * 0.0f; y += x & 7;\n")),
-        format!("x = f{depth}(x);"),
-    ]
-    .map(|body| {
-        format!(
-            "{functions} kernel void k(global uint *o, uint p) {{
-                local uint l[64]; uint i = get_local_id(0), x = o[i] + i, y = p;
-                for (uint round = 1; round < p; round++) {{ {body} }}
-                o[i] = x + y; }}"
-        )
-    })
-}
-
 #[test]
 fn the_code_of_a_kernel_grows_no_faster_than_it_does_and_no_function_gets_long() {
     let sizes = |text: &String, lanes| -> Vec<usize> {
         let module = vectorised(text, Some(lanes)).module;
         module.functions.values().flat_map(|it| &it.body).map(|body| instructions(body).count()).collect()
     };
-    for (shape, (short, long)) in long_kernels(900).iter().zip(&long_kernels(1800)).enumerate() {
+    for ((shape, short), (_, long)) in long_kernels(900).iter().zip(&long_kernels(1800)) {
         for lanes in [1, 8] {
             let (short, long) = (sizes(short, lanes), sizes(long, lanes));
             assert!(
@@ -107,7 +80,7 @@ fn the_code_of_a_kernel_grows_no_faster_than_it_does_and_no_function_gets_long()
 
 #[test]
 fn long_kernels_give_the_same_as_in_the_interpreter() {
-    for (shape, text) in long_kernels(400).into_iter().enumerate() {
+    for (shape, text) in long_kernels(400) {
         let results = |device: &dyn Device| {
             let (program, mut words) = (device.load(&Source::opencl_c(&text), Accuracy::Fast).unwrap(), [7_u32; 128]);
             let args = &mut [Arg::InOut(bytemuck::cast_slice_mut(&mut words)), Arg::Value(&[3, 0, 0, 0])];

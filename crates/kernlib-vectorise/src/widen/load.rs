@@ -71,9 +71,6 @@ impl Widener<'_, '_> {
         };
         let steps = self.run(stride);
         let (departs, first) = self.departs_from(addresses, &steps);
-        if stride > 0 {
-            self.prefetch(cell, first);
-        }
         if stride > 0 && !self.can_gather(cell, addresses) {
             return self.load_run(cell, departs, first, addresses);
         }

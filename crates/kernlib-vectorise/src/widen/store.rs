@@ -22,7 +22,6 @@ impl Widener<'_, '_> {
             Spread::Scattered { likely } if *likely == Some(cell.bytes().into()) => {
                 let steps = self.run(cell.bytes());
                 let (departs, first) = self.departs_from(addresses, &steps);
-                self.prefetch(cell, first);
                 let together = |this: &mut Self| this.store_all(cell, &words, first, &steps);
                 self.unless(departs, together, |this| this.scatter(cell, &words, addresses))
             }

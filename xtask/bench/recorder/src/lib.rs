@@ -72,7 +72,8 @@ impl Launch {
         Ok(launch)
     }
 
-    fn write(&self, folder: &Path) -> Result<()> {
+    /// Makes `folder` its recording.
+    pub fn write(&self, folder: &Path) -> Result<()> {
         fs::create_dir_all(folder)?;
         for (index, object) in self.objects.iter().enumerate() {
             fs::write(folder.join(index.to_string()), &object.bytes)?;

@@ -8,8 +8,8 @@ mod set;
 
 use crate::report::{Entry, Report, Row, Table, processor};
 use anyhow::{Context, Result, ensure};
-use kernlib_recorder::Launch;
-use kernlib_testkit::{root, tools_folder};
+use kernlib_recorder::{Arg, Launch, Object};
+use kernlib_testkit::{long_kernels, root, tools_folder};
 use replay::Outcome;
 use set::{OURS, PROGRAMS};
 use std::io::{self, Write};
@@ -31,7 +31,7 @@ pub struct Args {
     #[arg(long, value_delimiter = ',')]
     cores: Vec<usize>,
     /// How many turns each contestant takes at each kernel. Its quickest launch in any counts.
-    #[arg(long, default_value_t = 2, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
     turns: u32,
     /// The milliseconds of a turn.
     #[arg(long, default_value_t = 200)]
@@ -85,6 +85,9 @@ impl Args {
             let title = format!("first build and launch of {whose}: times a second");
             tables.extend(Table::new(&title, "PoCL", &CONTESTANTS, rows));
         }
+        if self.names.is_empty() {
+            tables.extend(self.growth(&drivers[0], cores[0])?);
+        }
         Report { hardware: processor()?, tables }.publish(&self.json)
     }
 
@@ -109,28 +112,45 @@ impl Args {
             CONTESTANTS.into_iter().zip(drivers).map(turn).collect()
         };
         let row = |peer_seconds: f64, entries| Row { name: name.to_owned(), peer_rate: peer_seconds.recip(), entries };
-        let (mut launches, mut first_launch) = (Vec::new(), None);
-        for cores in cores {
+        let best_of_turns = |cores: &&[String]| {
             let mut best = round(cores)?;
-            let cold = best.iter().map(|outcome| Entry { rate: outcome.first.recip(), agrees: true });
-            first_launch.get_or_insert(row(best[1].first, cold.collect()));
             for _ in 1..self.turns {
-                best.iter_mut()
-                    .zip(round(cores)?)
-                    .for_each(|(best, next)| best.quickest = best.quickest.min(next.quickest));
+                let pairs = best.iter_mut().zip(round(cores)?);
+                pairs.for_each(|(best, next)| best.quickest = best.quickest.min(next.quickest));
             }
-            let entry = |(index, outcome): (usize, &Outcome)| {
-                let mut others = best.iter().enumerate().filter(|&(other, _)| other != index);
-                let agrees = others.any(|(_, other)| results::agree(&launch, &outcome.results, &other.results));
-                Entry { rate: outcome.quickest.recip(), agrees }
-            };
-            launches.push(row(best[1].quickest.min(best[2].quickest), best.iter().enumerate().map(entry).collect()));
-        }
-        Ok(Rows {
-            is_ours: name.starts_with(OURS),
-            launches,
-            first_launch: first_launch.context("there are no cores")?,
-        })
+            Ok(best)
+        };
+        let races = cores.iter().map(best_of_turns).collect::<Result<Vec<_>>>()?;
+        let (first, agree) = (&races[0], |x: &Outcome, y: &Outcome| results::agree(&launch, &x.results, &y.results));
+        let launches = races.iter().map(|race| {
+            // Where neither peer repeats its own results, those depend on the order of the groups.
+            let judged = if (1..3).any(|peer| agree(&race[peer], &first[peer])) { race } else { first };
+            let agrees = |index: usize| (0..3).any(|other| other != index && agree(&judged[index], &judged[other]));
+            let entries = (0..3).map(|index| Entry { rate: race[index].quickest.recip(), agrees: agrees(index) });
+            row(race[1].quickest.min(race[2].quickest), entries.collect())
+        });
+        let cold = first.iter().map(|outcome| Entry { rate: outcome.first.recip(), agrees: true });
+        let first_launch = row(first[1].first, cold.collect());
+        Ok(Rows { is_ours: name.starts_with(OURS), launches: launches.collect(), first_launch })
+    }
+
+    /// How the time to build a kernel grows with it. The peers are spared this.
+    fn growth(&self, driver: &Path, cores: &[String]) -> Result<Option<Table>> {
+        let rate = |steps: usize, source: String| {
+            let (folder, cache) = (tempfile::tempdir()?, tempfile::tempdir()?);
+            let (kernel, options, global) = ("k".to_owned(), String::new(), vec![64]);
+            let objects = vec![Object { type_name: "uint*".to_owned(), image: None, bytes: vec![0; 512] }];
+            let args = vec![Arg::Object(0), Arg::Value(3_u32.to_ne_bytes().into())];
+            Launch { source, options, kernel, offset: None, global, local: None, args, objects }
+                .write(folder.path())?;
+            anyhow::Ok(steps as f64 / self.turn(folder.path(), driver, cores, cache.path())?.first)
+        };
+        let row = |((shape, short), (_, long)): ((&str, String), (&str, String))| {
+            let entries = vec![Entry { rate: rate(1000, long)?, agrees: true }];
+            Ok(Row { name: shape.to_owned(), peer_rate: rate(100, short)?, entries })
+        };
+        let rows = long_kernels(100).into_iter().zip(long_kernels(1000)).map(row).collect::<Result<_>>()?;
+        Ok(Table::new("first build and launch: steps a second", "100 steps", &["a kernel of 1,000 steps"], rows))
     }
 
     fn turn(&self, recording: &Path, driver: &Path, cores: &[String], cache: &Path) -> Result<Outcome> {
