@@ -122,3 +122,17 @@ fn an_array_of_over_four_gibibytes_is_reached_everywhere() {
         assert!((0..64).all(|i| words[first + i] == i as u32 + 1 && words[i * (first / 64)] >= 100), "{lanes} lanes");
     }
 }
+
+#[test]
+fn a_kernel_that_keeps_thousands_of_values_through_thousands_of_branches_is_refused() {
+    let each = |step: fn(usize) -> String| (0..2400).map(step).collect::<String>();
+    let text = format!(
+        "kernel void k(volatile global uint *o) {{ {} {} {} }}",
+        each(|j| format!("uint v{j} = o[0];")),
+        each(|j| format!("if (o[1] == {j}) o[2] = {j};")),
+        each(|j| format!("o[3] = v{j};"))
+    );
+    let program = Cpu::open().unwrap().load(&Source::opencl_c(text), Accuracy::Fast).unwrap();
+    let error = program.obstacle("k", &Grid::linear(1)).unwrap_err().to_string();
+    assert!(error.contains("keeps this many values"), "{error}");
+}
