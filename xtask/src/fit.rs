@@ -22,16 +22,20 @@ pub struct Args {
 impl Args {
     pub fn run(mut self) -> Result<()> {
         setup::install(&[Package::Apt("sollya")])?;
-        let folder = root().join("crates/kernlib-builtins/src/math/fitted");
+        let folders =
+            ["math", "special"].map(|chapter| root().join(format!("crates/kernlib-builtins/src/{chapter}/fitted")));
         if self.scripts.is_empty() {
-            for entry in fs::read_dir(&folder)? {
+            for entry in fs::read_dir(&folders[0])?.chain(fs::read_dir(&folders[1])?) {
                 let name = entry?.file_name().to_string_lossy().into_owned();
                 self.scripts
                     .extend(name.strip_suffix(".sollya").filter(|stem| !SHARED.contains(stem)).map(String::from));
             }
         }
         for script in &self.scripts {
-            let source = rust_source(&folder, script).with_context(|| format!("cannot run {script}.sollya"))?;
+            let folder = folders.iter().find(|folder| folder.join(script).with_extension("sollya").exists());
+            let folder = folder.with_context(|| format!("there is no {script}.sollya"))?;
+            let source =
+                rust_source(&folders[0], folder, script).with_context(|| format!("cannot run {script}.sollya"))?;
             let file = folder.join(script).with_extension("rs");
             if self.check {
                 ensure!(fs::read_to_string(&file)? == source, "{} is not what its script gives", file.display());
@@ -43,9 +47,14 @@ impl Args {
     }
 }
 
-fn rust_source(folder: &Path, script: &str) -> Result<String> {
-    let read = |name: &str| fs::read_to_string(folder.join(name).with_extension("sollya"));
-    let text = SHARED.into_iter().chain([script]).map(read).collect::<Result<String, _>>()?;
+fn rust_source(shared_folder: &Path, folder: &Path, script: &str) -> Result<String> {
+    let read = |(folder, name): (&Path, &str)| fs::read_to_string(folder.join(name).with_extension("sollya"));
+    let text = SHARED
+        .map(|name| (shared_folder, name))
+        .into_iter()
+        .chain([(folder, script)])
+        .map(read)
+        .collect::<Result<String, _>>()?;
     let printed = filter(Command::new("sollya").arg("--warnonstderr"), &(text + "quit;\n"))?;
     let header = format!("//! Made from {script}.sollya by `cargo xtask fit`.\n\nuse crate::math::kit::*;\n");
     filter(Command::new("rustfmt").current_dir(root()), &(header + &with_literals(&printed)?))

@@ -18,6 +18,7 @@ mod load_store;
 mod math;
 mod relational;
 mod shuffle;
+mod special;
 mod synchronization;
 mod work_item;
 

@@ -60,6 +60,7 @@ struct Form {
 pub fn definitions(entry: &Entry) -> String {
     let name = entry.function.name();
     let svml_only = IN_SVML_ONLY.iter().find(|(ours, _)| *ours == name).map(|&(_, theirs)| theirs);
+    let svml_only = svml_only.or(entry.function.builtin.special().and_then(|special| special.svml_name));
     let Some(svml_name) = svml_only.or(IN_LIBMVEC.contains(&name).then_some(name)) else { return String::new() };
     let svml_suffix = match entry.level {
         Accuracy::Fast => "",

@@ -82,6 +82,7 @@ impl Case {
         let limit = self.builtin.limit;
         let full_arithmetic = profile.fma && (profile.exact_division || self.format == Format::Double);
         let bound = match (limit.bound(self.format, level), opencl.bound) {
+            (Bound::Ulp(_), _) if !full_arithmetic && self.builtin.special().is_some() => Bound::Ulp(4.0),
             (Bound::Ulp(_), Bound::None) if !full_arithmetic => LOOSEST,
             (Bound::Ulp(_), opencl) if !full_arithmetic => opencl,
             (bound, _) => bound,

@@ -4,6 +4,7 @@
 //! result that may round either way at the edge of overflow must raise it just if it is infinite.
 
 use crate::inputs::Inputs;
+use crate::reference::Args;
 use crate::{Case, Column, Plan, Result, Subject};
 use kernlib_ir::trace::Exception;
 use rayon::prelude::*;
@@ -123,15 +124,23 @@ impl Chunk<'_> {
     /// What the element at `row` must raise, unless C leaves that open.
     fn due(&self, row: usize, result: f64) -> Option<Option<Exception>> {
         let (name, quiet_bit) = (self.case.name(), 1 << (self.case.format.fraction_bits() - 1));
-        let mut args = [0.0; 3];
+        let mut args = [0.0; 4];
         for (arg, number) in args.iter_mut().zip(self.args.iter().map(|column| column.get(row))) {
             *arg = number.to_f64();
             if arg.is_nan() && number.bits & quiet_bit == 0 {
                 return None;
             }
         }
-        let [x, y, z] = args;
+        let [x, y, z, _] = args;
         let is_pole = match name {
+            _ if self
+                .case
+                .reference
+                .poles
+                .is_some_and(|poles| poles.double(Args { format: self.case.format, values: args }) != 0.0) =>
+            {
+                true
+            }
             "pow" | "powr" | "pown" | "rootn" | "tgamma" => x == 0.0,
             "lgamma" | "lgamma_r" => x <= 0.0,
             _ => ["atanh", "log", "log10", "log1p", "log2", "logb", "rsqrt", "tanpi"].contains(&name),

@@ -73,7 +73,7 @@ impl<'a> Trial<'a> {
             }
         };
         let mut all = Vec::new();
-        for position in (0..3).filter(|&position| may_be_zero(self.args.values[position])) {
+        for position in (0..self.args.values.len()).filter(|&position| may_be_zero(self.args.values[position])) {
             for mut args in all.clone().into_iter().chain([self.args]) {
                 for zero in [0.0, -0.0] {
                     args.values[position] = zero;
@@ -134,7 +134,10 @@ impl<'a> Trial<'a> {
             let may_signal = self.signalling && self.case.reference.family != Family::Plain;
             return if got.is_nan() && (nearest.is_nan() || may_signal) { 0.0 } else { WRONG };
         }
-        let [x, y, _] = self.args.values;
+        let [x, y, ..] = self.args.values;
+        if let Some(error) = self.absolute_error(got) {
+            return error;
+        }
         if got.to_bits() == nearest.to_bits() {
             return if contract.bound == Bound::Exact || got.is_infinite() { 0.0 } else { self.distance(got) };
         }
@@ -146,6 +149,20 @@ impl<'a> Trial<'a> {
             return WRONG;
         }
         self.distance(got)
+    }
+
+    /// Where the true value is below the function's error floor, the error in last places of that floor.
+    fn absolute_error(&self, got: f64) -> Option<f64> {
+        let floor = self.case.reference.error_floor?.double(self.args);
+        let applies = self.truth.nearest.abs() < floor && floor.is_finite() && got.is_finite() && !self.is_special();
+        applies.then(|| {
+            let Truth { unit, units: [high, low], .. } = self.truth;
+            let floor_unit = Truth::of(self.args.format, floor).unit;
+            (float::scale(got, -floor_unit)
+                - float::scale(high, unit - floor_unit)
+                - float::scale(low, unit - floor_unit))
+            .abs()
+        })
     }
 
     /// Infinity counts as the number after the largest.
@@ -161,7 +178,7 @@ impl<'a> Trial<'a> {
     /// multiple of a quarter that comes of a zero, an infinity or a NaN.
     fn is_special(&self) -> bool {
         let Truth { nearest, units: [units, _], resolved, .. } = self.truth;
-        let [x, y, _] = self.args.values;
+        let [x, y, ..] = self.args.values;
         let extreme = |value: f64| value == 0.0 || !value.is_finite();
         let by_family = match self.case.reference.family {
             Family::Power => x == 1.0,
@@ -169,7 +186,12 @@ impl<'a> Trial<'a> {
             _ => false,
         };
         let simple = nearest.is_infinite() || (4.0 * nearest).fract() == 0.0;
-        by_family || (resolved && extreme(units)) || (simple && self.args.values.into_iter().any(extreme))
+        let mut args = self.args.values.into_iter().zip(&self.case.definition.params);
+        let of_extremes = match self.case.reference.family {
+            Family::Special => args.all(|(value, ty)| ty.format().is_none() || extreme(value)),
+            _ => args.any(|(value, _)| extreme(value)),
+        };
+        by_family || (resolved && extreme(units)) || (simple && of_extremes)
     }
 
     /// The true value of an integer result.

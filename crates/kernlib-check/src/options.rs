@@ -122,7 +122,7 @@ impl Relaxed {
 
     /// Whether the row promises anything for `args`.
     pub fn covers(self, args: Args) -> bool {
-        let [x, y, _] = args.values;
+        let [x, y, ..] = args.values;
         match self {
             Self::Ulp { reach, .. } | Self::Wave { reach } => x.abs() <= reach,
             Self::Power => (x, y) != (0.0, 0.0) && !(x < 0.0 && y.abs() > 2_f64.powi(24)),

@@ -54,9 +54,13 @@ impl Machines {
     /// The machines, ready for `calls` at `levels`. There are none if the kernels were only to be compiled.
     pub fn open(&self, calls: &[Call], levels: &[Accuracy]) -> Result<Vec<Box<dyn Machine>>> {
         let (places, options) = (self.places()?, self.build_options());
-        let builds_kernels = places
-            .iter()
-            .all(|&place| matches!(place, Place::Gpu | Place::Opencl) || place == Place::Cpu && self.in_kernels);
+        let builds_kernels = places.iter().all(|&place| self.takes_kernels(place));
+        if let Some(call) = calls.iter().find(|call| call.builtin.special().is_some() && self.builds_kernels()) {
+            let name = &call.builtin.name;
+            return Err(
+                Usage(anyhow!("kernels lack the special function `{name}`; use --on cpu or --on interp")).into()
+            );
+        }
         ensure!(
             options.is_empty() || builds_kernels,
             Usage(anyhow!("--build-options needs --on gpu, --on opencl, --in-kernels or --clspv"))
@@ -105,6 +109,15 @@ impl Machines {
             machines.push(Box::new(unsafe { Clspv::open(program, options) }?));
         }
         Ok(machines)
+    }
+
+    /// Whether any of the machines calls functions from kernels, which have only OpenCL C's.
+    pub fn builds_kernels(&self) -> bool {
+        self.clspv.is_some() || self.places().is_ok_and(|places| places.iter().any(|&place| self.takes_kernels(place)))
+    }
+
+    fn takes_kernels(&self, place: Place) -> bool {
+        matches!(place, Place::Gpu | Place::Opencl) || place == Place::Cpu && self.in_kernels
     }
 
     /// What kernels are built with.

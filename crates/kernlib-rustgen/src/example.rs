@@ -5,7 +5,7 @@ use kernlib_builtins::Accuracy;
 use kernlib_ir::{Format, Linkage, Profile, interpret};
 
 /// Two elements for each parameter. An integer parameter takes them rounded up.
-const ARGUMENTS: [[f32; 2]; 3] = [[0.75, 2.5], [1.5, 3.0], [0.25, -1.0]];
+const ARGUMENTS: [[f32; 2]; 4] = [[0.75, 2.5], [1.5, 3.0], [0.25, -1.0], [2.0, 0.5]];
 
 /// Doc comments that call `function` of the module for `level`, and show what the interpreter says that it gives.
 pub fn example(function: &Function, level: Accuracy) -> Result<String, interpret::Fault> {

@@ -98,14 +98,10 @@ impl Function {
         }
     }
 
-    /// The names of the parameters: `x`, `y` and `z` for floats.
+    /// The names of the parameters: `x`, `y`, `z` and `w` for floats.
     pub fn param_names(&self) -> Vec<&'static str> {
-        let name = |(slot, float)| match slot {
-            &Slot::Float => float,
-            Slot::Int => "n",
-            Slot::Bits => "code",
-        };
-        self.params.iter().zip(["x", "y", "z"]).map(name).collect()
+        let name = |(&slot, name)| if slot == Slot::Bits { "code" } else { name };
+        self.params.iter().zip(self.float.param_names()).map(name).collect()
     }
 
     /// The names of the slices that receive the results.
@@ -117,7 +113,10 @@ impl Function {
     pub fn error(&self, format: Format, level: Accuracy) -> String {
         match self.builtin.limit.bound(format, self.level_at(format, level)) {
             Bound::Exact => "exact or correctly rounded".to_owned(),
-            Bound::Ulp(ulp) => format!("at most {ulp} ULP"),
+            Bound::Ulp(ulp) => match self.builtin.special().and_then(|special| special.error_floor) {
+                Some(floor) => format!("at most {ulp} ULP of the result, or of `{floor}` if that is greater"),
+                None => format!("at most {ulp} ULP"),
+            },
             Bound::None => "no bound".to_owned(),
         }
     }
@@ -161,7 +160,8 @@ pub fn entries(functions: &[Function]) -> Vec<Entry<'_>> {
 
 /// The functions for a build script to generate: all, or those that the environment variable [`SELECTION`] lists.
 pub fn functions() -> Result<Vec<Function>, Error> {
-    let mut all: Vec<Function> = kernlib_builtins::math().iter().filter_map(Function::new).collect();
+    let mut all: Vec<Function> =
+        kernlib_builtins::math().iter().chain(kernlib_builtins::special()).filter_map(Function::new).collect();
     let selection = std::env::var(SELECTION).unwrap_or_default();
     let names: Vec<&str> = selection.split_terminator(',').collect();
     if let Some(unknown) = names.iter().find(|&&name| all.iter().all(|function| function.name() != name)) {

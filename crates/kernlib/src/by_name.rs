@@ -70,7 +70,7 @@ impl Function {
             return Err(BufferError::Shape);
         }
         let len = common_length(buffers.map(|(bytes, size)| bytes / size)).map_err(BufferError::Length)?;
-        let (mut from, mut to) = ([core::ptr::null(); 3], [core::ptr::null_mut(); 2]);
+        let (mut from, mut to) = ([core::ptr::null(); 4], [core::ptr::null_mut(); 2]);
         from.iter_mut().zip(inputs).for_each(|(first, input)| *first = input.as_ptr());
         to.iter_mut().zip(outputs).for_each(|(first, output)| *first = output.as_mut_ptr());
         // SAFETY: each buffer has just been found to hold `len` elements, and any bits are an element.
@@ -87,6 +87,6 @@ impl Function {
     pub unsafe fn call_raw(&self, set: InstructionSet, inputs: &[*const u8], outputs: &[*mut u8], len: usize) {
         let inputs = inputs.iter().map(|first| first.cast_mut()).take(self.inputs.len());
         // SAFETY: the caller vouches for the buffers.
-        unsafe { run_on(self.pass, set, inputs.chain(outputs.iter().copied()), len) }
+        unsafe { run_on(self.pass, set, inputs.chain(outputs.iter().copied().take(self.outputs.len())), len) }
     }
 }

@@ -154,6 +154,10 @@ static OTHERS: [Function; 44] = [
 impl Function {
     /// The catalogue's function called `name`, unless it has no arguments that a race could vary.
     pub fn named(name: &'static str) -> Option<Self> {
+        if let Some(special) = kernlib_builtins::find(name).ok().and_then(|builtin| builtin.special()) {
+            let domain = if special.ranges[0].start < -1.0 { Real } else { Ordinary };
+            return Some(Self { name, ranges: &special.ranges, domain });
+        }
         let full_name = name.trim_start_matches("native_").trim_start_matches("half_");
         let found = FUNCTIONS.iter().chain(&OTHERS).find(|function| function.name == full_name)?;
         Some(Self { name, ranges: found.ranges, domain: if name == full_name { found.domain } else { Ordinary } })

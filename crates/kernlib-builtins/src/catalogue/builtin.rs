@@ -1,17 +1,17 @@
 //! An entry of the catalogue.
 
-use super::{Accuracy, Bound, Definition, Limit, Overload, Platform, WIDTHS, width_suffix};
+use super::{Accuracy, Bound, Definition, Limit, Overload, Platform, Special, WIDTHS, width_suffix};
 use kernlib_ir::{Primitive, Profile};
 
 type MoreOverloads = dyn Fn(&Platform) -> Vec<Overload<'static>> + Send + Sync;
 
-/// One name of OpenCL C, at all its types and widths.
+/// One name of OpenCL C, or one special function, at all its types and widths.
 pub struct Builtin {
     /// The name in OpenCL C, without a vector's width.
     pub name: String,
     /// What it computes, as one sentence.
     pub summary: &'static str,
-    /// The error that OpenCL allows it.
+    /// The error that OpenCL allows it. For a special function, the bound of `fast`.
     pub limit: Limit,
     /// What it does to one lane, for each list of scalar types that it takes. Empty unless it works lane by lane.
     pub definitions: Vec<Definition>,
@@ -20,6 +20,7 @@ pub struct Builtin {
     /// Where in the name a vector's width goes, if anywhere.
     width_at: Option<usize>,
     more_overloads: Option<Box<MoreOverloads>>,
+    special: Option<Special>,
 }
 
 impl Builtin {
@@ -39,6 +40,7 @@ impl Builtin {
             vector_forms: vec![&[]],
             width_at: None,
             more_overloads: None,
+            special: None,
         }
     }
 
@@ -89,6 +91,15 @@ impl Builtin {
     /// Puts a vector's width into the name of its overloads, after `position` bytes.
     pub(crate) fn with_width_at(self, position: usize) -> Self {
         Self { width_at: Some(position), ..self }
+    }
+
+    pub(super) fn with_special(self, special: Special) -> Self {
+        Self { special: Some(special), ..self }
+    }
+
+    /// What else there is to know of it, if it is a special function.
+    pub fn special(&self) -> Option<&Special> {
+        self.special.as_ref()
     }
 
     /// The definition whose first parameter has type `ty`.

@@ -71,6 +71,12 @@ impl Definition {
         matches!(self.recipe, Recipe::ThroughFloat(_))
     }
 
+    /// The names that formulas give its parameters: `n` for an integer, and `x`, `y`, `z` and `w` for floats.
+    pub fn param_names(&self) -> Vec<&'static str> {
+        let mut floats = ["x", "y", "z", "w"].into_iter();
+        self.params.iter().map(|ty| ty.format().and_then(|_| floats.next()).unwrap_or("n")).collect()
+    }
+
     /// A number that it shares only with its clones.
     pub fn id(&self) -> usize {
         match &self.recipe {

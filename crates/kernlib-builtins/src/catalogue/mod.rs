@@ -5,6 +5,7 @@ mod builtin;
 mod definition;
 mod overload;
 mod platform;
+mod special;
 mod types;
 
 pub use bound::*;
@@ -12,10 +13,11 @@ pub use builtin::*;
 pub use definition::*;
 pub use overload::*;
 pub use platform::*;
+pub use special::*;
 pub use types::*;
 
 use kernlib_ir::Primitive;
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
 /// A group of builtins, after the sections of the OpenCL C specification. A target takes or leaves whole chapters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -79,7 +81,7 @@ impl Chapter {
     pub fn builtins(self) -> &'static [Builtin] {
         static LISTS: [OnceLock<Vec<Builtin>>; Chapter::ALL.len()] = [const { OnceLock::new() }; _];
         LISTS[self as usize].get_or_init(|| {
-            let mut all = match self {
+            by_name(match self {
                 Self::Math => crate::math::builtins(),
                 Self::Integer => crate::integer::builtins(),
                 Self::IntegerExtensions => crate::integer::extensions::builtins(),
@@ -97,9 +99,7 @@ impl Chapter {
                 }
                 Self::SubGroup => crate::collective::sub_group_ids(),
                 Self::Collective => crate::collective::builtins(),
-            };
-            all.sort_by(|a, b| a.name.cmp(&b.name));
-            all
+            })
         })
     }
 
@@ -115,7 +115,18 @@ pub fn math() -> &'static [Builtin] {
     Chapter::Math.builtins()
 }
 
-/// Every builtin.
+/// The special functions, by name. OpenCL C lacks them, so they are in no [`Chapter`], and no kernel or libclc has them.
+pub fn special() -> &'static [Builtin] {
+    static LIST: LazyLock<Vec<Builtin>> = LazyLock::new(|| by_name(crate::special::builtins()));
+    &LIST
+}
+
+fn by_name(mut builtins: Vec<Builtin>) -> Vec<Builtin> {
+    builtins.sort_by(|a, b| a.name.cmp(&b.name));
+    builtins
+}
+
+/// Every builtin of OpenCL C.
 pub fn catalogue() -> impl Iterator<Item = &'static Builtin> + Clone {
     Chapter::ALL.into_iter().flat_map(Chapter::builtins)
 }
@@ -130,10 +141,11 @@ pub struct UnknownBuiltin {
     pub nearest: &'static str,
 }
 
-/// The builtin called `name`.
+/// The builtin or the special function called `name`.
 pub fn find(name: &str) -> Result<&'static Builtin, UnknownBuiltin> {
-    catalogue().find(|builtin| builtin.name == name).ok_or_else(|| {
-        let names = catalogue().map(|builtin| builtin.name.as_str());
+    let all = || catalogue().chain(special());
+    all().find(|builtin| builtin.name == name).ok_or_else(|| {
+        let names = all().map(|builtin| builtin.name.as_str());
         let nearest = names.min_by_key(|known| strsim::damerau_levenshtein(name, known)).unwrap_or_default();
         UnknownBuiltin { name: name.to_owned(), nearest }
     })

@@ -8,15 +8,19 @@ use kernlib_ir::{Primitive, trace::*};
 
 const HARD_CASES: &str = include_str!("hard_cases.txt");
 
-/// Gives a function of one argument its exact forms.
+/// Gives a function of one argument its exact forms, if its hard cases have been sought.
 pub fn with_exact_forms(mut builtin: Builtin) -> Builtin {
     let double = builtin.at(Primitive::Double).filter(|double| double.params.len() == 1).cloned();
     let (Some(double), Limit::Ulp(_)) = (double, builtin.limit) else { return builtin };
     // The function that each result is of.
     let names = match builtin.name.as_str() {
         "sincos" => vec!["sin".to_owned(), "cos".to_owned()],
+        "sincospi" => vec!["sinpi".to_owned(), "cospi".to_owned()],
         name => vec![name.trim_end_matches("_r").to_owned()],
     };
+    if !names.iter().all(|name| is_searched(name)) {
+        return builtin;
+    }
     for definition in &mut builtin.definitions {
         let (double, names) = (double.clone(), names.clone());
         match definition.params[0] {
@@ -28,6 +32,11 @@ pub fn with_exact_forms(mut builtin: Builtin) -> Builtin {
         }
     }
     builtin
+}
+
+/// Whether the list has all the hard cases of the function `name`, which may be none.
+fn is_searched(name: &str) -> bool {
+    HARD_CASES.lines().any(|line| line.strip_prefix("searched ") == Some(name))
 }
 
 /// `round` takes the number and the value of each result that is a double.

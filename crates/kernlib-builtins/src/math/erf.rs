@@ -16,7 +16,7 @@ pub fn builtins() -> Vec<Builtin> {
     ]
 }
 
-fn erf<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
+pub fn erf<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     let a = magnitude_limited_to(x, by_format::<F, _>(ERF_SATURATES[0], ERF_SATURATES[1]));
     let choices: &[Pieces] = by_format::<F, _>(&[ERF_IN_32_FLOATS, ERF_IN_8_FLOATS], &[ERF_IN_16_DOUBLES]);
     if let Some(pieces) = choices.iter().find(|pieces| pieces.table_bytes::<F>() <= profile().cheap_table_bytes) {
@@ -77,7 +77,7 @@ fn erf_by_decay<F: Float>(a: Val<F>) -> Val<F> {
     (-power * r).mad(EXP2M1.at(r, Accuracy::Fast), 1.0 - power)
 }
 
-fn erfc<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
+pub fn erfc<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     let a = magnitude_limited_to(x, by_format::<F, _>(ERFC_VANISHES[0], ERFC_VANISHES[1]));
     // Far below zero the tail does not show, and would underflow, which is slow.
     let saturates = by_format::<F, _>(ERF_SATURATES[0], ERF_SATURATES[1]);
@@ -88,13 +88,13 @@ fn erfc<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
 
 /// By Laplace's continued fraction, erfc a = (e^−a² / √π) / (a + ½/(a + 1/(a + …))). A fitted quotient stands in for all
 /// but its first terms, which damp the quotient's rounding errors.
-fn upper_tail<F: Float>(a: Val<F>, level: Accuracy) -> Val<F> {
+pub fn upper_tail<F: Float>(a: Val<F>, level: Accuracy) -> Val<F> {
     // Without fusing, single words lose too much for any level.
     if level == Accuracy::Fast && profile().fma { fast_tail(a) } else { precise_tail(a) }
 }
 
 /// e^−a² / (√π·a + p/q), where −a² = k·ln 2 + r.
-fn fast_tail<F: Float>(a: Val<F>) -> Val<F> {
+pub fn fast_tail<F: Float>(a: Val<F>) -> Val<F> {
     let (p, q) = (ERFC_NUMERATOR.coefficients::<F>(Accuracy::Fast), ERFC_DENOMINATOR.at(a, Accuracy::Fast));
     let fraction = quotient(q, a.mad(q.mad(ROOT_PI.nearest(), polynomial(a, &p[1..])), p[0]));
     let (k, [ln_2, ln_2_rest]) = (Rounded::product(a * a, -LOG2_E, 0), LN_2.short_pair::<F>());
@@ -103,7 +103,7 @@ fn fast_tail<F: Float>(a: Val<F>) -> Val<F> {
 }
 
 /// e^z / (a + ½/v), where z = −a² − ln √π and v = √π/2 + a + a·p/q.
-fn precise_tail<F: Float>(a: Val<F>) -> Val<F> {
+pub fn precise_tail<F: Float>(a: Val<F>) -> Val<F> {
     let [log_root_pi, log_root_pi_rest] = LN_ROOT_PI.short_pair::<F>();
     let z = Pair::mad(-a, a, -log_root_pi).plus_low(Val::new(-log_root_pi_rest));
     let [p, q] = [ERFC_NUMERATOR, ERFC_DENOMINATOR].map(|fit| fit.at(a, Accuracy::Precise));

@@ -51,7 +51,7 @@ fn exponent_field<F: Float>(x: Val<F>) -> Val<F::Unsigned> {
     (x.bits() & F::EXPONENT_MASK) >> F::FRACTION_BITS
 }
 
-fn ldexp<F: Float>(x: Val<F>, n: Val<i32>) -> Val<F> {
+pub fn ldexp<F: Float>(x: Val<F>, n: Val<i32>) -> Val<F> {
     if profile().exponent_instructions {
         return x.scale(n.cast::<F>());
     }

@@ -72,7 +72,7 @@ fn unless_huge<F: Float>(a: Val<F>, level: Accuracy, moderate: impl FnOnce(Val<F
     unless_rare(ordinary, moderate(harmless(ordinary, a, 0.0)), || immoderate_exp(a.into(), 0.5, level))
 }
 
-fn tanh<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
+pub fn tanh<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     let a = x.abs();
     if let Some(power) = (a * (2.0 * consts::LOG2_E)).estimate(Estimate::Exp2) {
         return tanh_near_zero(a, reciprocal(power + 1.0).mad(-2.0, 1.0), level).copysign(x);

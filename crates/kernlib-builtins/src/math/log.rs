@@ -29,7 +29,7 @@ pub fn log10<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     BASE_10.logarithm(x, level)
 }
 
-fn log1p<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
+pub fn log1p<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     let ordinary = x.above(-1.0) & x.below(power_of_two(F::MAX_EXPONENT - 2));
     let near = harmless(ordinary, x, 0.0);
     let common = if has_tables() { log1p_by_table(near, level) } else { log1p_of_pair(near.into(), None, level) };

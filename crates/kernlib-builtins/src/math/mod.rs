@@ -1,28 +1,28 @@
 //! OpenCL C's math functions, a family to a file.
 
-mod angle;
+pub mod angle;
 mod compare;
-mod correctly_rounded;
-mod erf;
-mod erf_from_rows;
-mod exp;
-mod exponent;
-mod fitted;
+pub mod correctly_rounded;
+pub mod erf;
+pub mod erf_from_rows;
+pub mod exp;
+pub mod exponent;
+pub mod fitted;
 mod fma;
-mod gamma;
-mod hyperbolic;
+pub mod gamma;
+pub mod hyperbolic;
 mod inverse_trig;
-mod kit;
-mod log;
+pub mod kit;
+pub mod log;
 mod log_by_table;
-mod log_gamma;
+pub mod log_gamma;
 mod native;
-mod pow;
+pub mod pow;
 mod remainder;
-mod root;
+pub mod root;
 mod rounding;
 mod sign;
-mod trig;
+pub mod trig;
 
 use crate::Builtin;
 

@@ -19,7 +19,7 @@ pub fn builtins() -> Vec<Builtin> {
     ]
 }
 
-fn sqrt<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
+pub fn sqrt<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     match level {
         Accuracy::Fast => full_estimate(x, Estimate::Sqrt, 2).unwrap_or_else(|| x.sqrt()),
         _ if profile().exact_division || F::WIDTH == 64 => x.sqrt(),
@@ -28,7 +28,7 @@ fn sqrt<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
 }
 
 /// y·(1 − e)^-½, where y is a guess and e = 1 − x·y².
-fn rsqrt<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
+pub fn rsqrt<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     /// ((1 − e)^-½ − 1)/e, by the binomial theorem.
     const SERIES: [f64; 4] = [1.0 / 2.0, 3.0 / 8.0, 5.0 / 16.0, 35.0 / 128.0];
     /// What the whole series makes of a seed.
@@ -87,7 +87,7 @@ fn full_estimate<F: Float>(x: Val<F>, estimate: Estimate, degree: i64) -> Option
 }
 
 /// y·(1 − e)^-⅓, where y = x·s for a guess s of |x|^-⅔, and e = 1 − y³/x.
-fn cbrt<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
+pub fn cbrt<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     /// ((1 − e)^-⅓ − 1)/e, by the binomial theorem.
     const SERIES: [f64; 2] = [1.0 / 3.0, 2.0 / 9.0];
 
@@ -116,7 +116,7 @@ fn power_minus_two_thirds<F: Float>(x: Val<F>) -> Val<F> {
 }
 
 /// The least number for which the residual of a root is normal.
-fn least_ordinary<F: Float>() -> f64 {
+pub fn least_ordinary<F: Float>() -> f64 {
     power_of_two(F::MIN_EXPONENT + F::FRACTION_BITS + 6)
 }
 
@@ -129,7 +129,7 @@ fn root_of_magnified<F: Float>(x: Val<F>, degree: i64, root: impl FnOnce(Val<F>)
 
 /// x^(1/degree) from a `root` that takes only x of an ordinary `magnitude`. Any that has no finite root but zero goes to
 /// `special`.
-fn root_of_any<F: Float>(
+pub fn root_of_any<F: Float>(
     x: Val<F>,
     magnitude: Val<F>,
     degree: i64,
@@ -157,7 +157,7 @@ fn root_of_any<F: Float>(
     })
 }
 
-fn hypot<F: Float>(x: Val<F>, y: Val<F>, level: Accuracy) -> Val<F> {
+pub fn hypot<F: Float>(x: Val<F>, y: Val<F>, level: Accuracy) -> Val<F> {
     // The three leading bits of the greater exponent choose a scale at which the squares and their low words are normal.
     let (band, middle) = (0b111 << (F::WIDTH - 4), (1 << (F::WIDTH - 5)) - (1 << F::FRACTION_BITS));
     let factor = (x.signed_bits() & band).max(y.signed_bits() & band) + middle;

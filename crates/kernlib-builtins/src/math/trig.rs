@@ -28,7 +28,7 @@ pub fn cos<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     sine(x, Grid::CosineZeros, level)
 }
 
-fn sincos<F: Float>(x: Val<F>, level: Accuracy) -> (Val<F>, Val<F>) {
+pub fn sincos<F: Float>(x: Val<F>, level: Accuracy) -> (Val<F>, Val<F>) {
     let Reduced { k, r } = Reduced::of(if is_rough(level) { x } else { x.abs() }, Grid::Axes, level);
     let (sin, cos) = if level == Accuracy::Fast { rough_octant(r.hi) } else { octant(r.normalised()) };
     let (sin, cos) = select(k.has_any(1), (cos, sin), (sin, cos));
@@ -37,13 +37,13 @@ fn sincos<F: Float>(x: Val<F>, level: Accuracy) -> (Val<F>, Val<F>) {
 }
 
 /// The sine and the cosine, up to π/4.
-fn rough_octant<F: Float>(r: Val<F>) -> (Val<F>, Val<F>) {
+pub fn rough_octant<F: Float>(r: Val<F>) -> (Val<F>, Val<F>) {
     let (square, level) = (r * r, Accuracy::Fast);
     (odd_series(r, SIN_OCTANT.at(square, level)), square.mad(square.mad(COS_OCTANT.at(square, level), -0.5), 1.0))
 }
 
 /// The same of a normalised pair.
-fn octant<F: Float>(r: Pair<F>) -> (Val<F>, Val<F>) {
+pub fn octant<F: Float>(r: Pair<F>) -> (Val<F>, Val<F>) {
     let (square, level) = (r.hi * r.hi, Accuracy::Precise);
     let parabola = Pair::mad(r.hi, r.hi * -0.5, 1.0);
     let sin = r.hi + (square * r.hi).mad(SIN_OCTANT.at(square, level), r.lo * parabola.hi);
@@ -77,12 +77,12 @@ pub fn sinpi<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     times_sign(if profile().fma || level == Accuracy::Fast { wave(r) } else { without_underflow(r, wave) }, x)
 }
 
-fn cospi<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
+pub fn cospi<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     sine_of_half_turns(Pair::ordered_sum(0.5, -modulo_two(x).abs()), level)
 }
 
 /// sin πr for |r| ≤ 1/2, and +0 for either zero.
-fn sine_of_half_turns<F: Float>(r: Pair<F>, level: Accuracy) -> Val<F> {
+pub fn sine_of_half_turns<F: Float>(r: Pair<F>, level: Accuracy) -> Val<F> {
     if level != Accuracy::Fast {
         return half_wave(r, PI, &SINPI_CUBIC) + 0.0;
     }
@@ -92,7 +92,7 @@ fn sine_of_half_turns<F: Float>(r: Pair<F>, level: Accuracy) -> Val<F> {
 }
 
 /// sin(frequency·r) = r·(frequency + r²·P(r²)) up to a right angle, with the first two terms in two words.
-fn half_wave<F: Float>(r: Pair<F>, frequency: Constant, fit: &Fit) -> Val<F> {
+pub fn half_wave<F: Float>(r: Pair<F>, frequency: Constant, fit: &Fit) -> Val<F> {
     let (square, leading) = (Pair::product(r.hi, r.hi), frequency.pair());
     let factor = leading_quadratic(leading, square, fit);
     // A parabola with the same zeros is near enough to the cosine for a low word.
@@ -119,7 +119,7 @@ pub fn tan<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     unless_flushed(x, times_sign(if level == Accuracy::Fast { rough_tangent(angle) } else { tangent(angle) }, x))
 }
 
-fn tanpi<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
+pub fn tanpi<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     let magnitude = |a| {
         let within_turn = modulo_two(a);
         let k = Rounded::product(within_turn, 1.0, 1);

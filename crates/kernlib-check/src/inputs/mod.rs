@@ -8,7 +8,7 @@ use kernlib_ir::{Format, Primitive, Tree};
 use random::Sampler;
 
 /// The bits of one call's arguments.
-type Row = [u64; 3];
+type Row = [u64; 4];
 
 /// The inputs of one function.
 pub struct Inputs<'a> {
@@ -39,7 +39,7 @@ impl<'a> Inputs<'a> {
         }
         let landmarks = both_signs(format, marks);
         let edges = match params[..] {
-            [ty] if ty.format().is_none() => (0..64).flat_map(|bit| [[1 << bit; 3], [(1 << bit) - 1; 3]]).collect(),
+            [ty] if ty.format().is_none() => (0..64).flat_map(|bit| [[1 << bit; 4], [(1 << bit) - 1; 4]]).collect(),
             [_] => unary_edges(case, &landmarks),
             _ => combined_edges(case, &landmarks),
         };
@@ -117,7 +117,7 @@ fn unary_edges(case: &Case, landmarks: &[f64]) -> Vec<Row> {
     let format = case.format;
     let many = both_signs(format, landmarks::grid(format).chain(landmarks::quarter_turns(case)));
     let bits = neighbours(format, landmarks, 8).chain(neighbours(format, &many, 1)).chain(nans(format));
-    distinct(bits.map(|x| [x, 0, 0]).collect())
+    distinct(bits.map(|x| [x, 0, 0, 0]).collect())
 }
 
 /// Every combination of special values, and each landmark's neighbours beside the most special.
@@ -130,11 +130,17 @@ fn combined_edges(case: &Case, landmarks: &[f64]) -> Vec<Row> {
         let floats = both_signs(format, landmarks::specials(format).into_iter().take(count));
         neighbours(format, &floats, 0).chain(nans(format)).collect()
     };
-    let (most, few) = if params.len() == 2 { (usize::MAX, 10) } else { (12, 2) };
+    let (most, few) = match params.len() {
+        2 => (usize::MAX, 10),
+        3 => (12, 2),
+        _ => (5, 0),
+    };
     let mut rows = product(params.iter().map(|&ty| specials(ty, most)));
     for position in (0..params.len()).filter(|&position| params[position].format().is_some()) {
-        rows.extend(product(params.iter().enumerate().map(|(index, &ty)| {
-            if index == position { neighbours(format, landmarks, 1).collect() } else { specials(ty, few) }
+        rows.extend(product(params.iter().enumerate().map(|(index, &ty)| match few {
+            _ if index == position => neighbours(format, landmarks, 1).collect(),
+            0 => vec![0, format.encode(1.0)],
+            _ => specials(ty, few),
         })));
     }
     distinct(rows)

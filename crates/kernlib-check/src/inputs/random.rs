@@ -4,6 +4,7 @@ use super::Row;
 use crate::reference::Family;
 use crate::{Case, Number, float};
 use fastrand::Rng;
+use kernlib_builtins::Special;
 use kernlib_ir::{Format, Primitive};
 
 /// Draws arguments for one function.
@@ -22,8 +23,12 @@ impl<'a> Sampler<'a> {
 
     pub fn draw(&mut self) -> Row {
         let params = &self.case.definition.params;
+        if let Some(special) = self.case.builtin.special() {
+            return self.for_special(special);
+        }
         if self.rng.u8(..4) == 0 || params[0].format().is_none() {
-            return [(); 3].map(|()| self.rng.u64(..));
+            let [x, y, z] = [(); 3].map(|()| self.rng.u64(..));
+            return [x, y, z, 0];
         }
         let values = match params[1..] {
             [] => [self.single(), 0.0, 0.0],
@@ -32,11 +37,32 @@ impl<'a> Sampler<'a> {
             [_] => self.pair(),
             _ => self.product_and_addend(),
         };
+        self.row(values)
+    }
+
+    fn row(&self, values: impl IntoIterator<Item = f64>) -> Row {
         let mut row = Row::default();
-        for ((bits, &ty), value) in row.iter_mut().zip(params).zip(values) {
+        for ((bits, &ty), value) in row.iter_mut().zip(&self.case.definition.params).zip(values) {
             *bits = Number::nearest(ty, value).bits;
         }
         row
+    }
+
+    /// Floats that are all ordinary, all of any bits, each by itself, or of like sizes.
+    fn for_special(&mut self, special: &Special) -> Row {
+        let (manner, size) = (self.rng.u8(..8), self.any());
+        let mut values = [0.0; 4];
+        for ((value, ty), range) in values.iter_mut().zip(&self.case.definition.params).zip(&special.ranges) {
+            *value = match manner {
+                0 | 1 => range.start + (range.end - range.start) * self.rng.f64(),
+                _ if ty.format().is_none() => self.integer(8) as f64,
+                2 => self.format.decode(self.rng.u64(..) >> (64 - self.format.bits())),
+                3..6 => self.single(),
+                6 => size * self.in_binades(-3, 2),
+                _ => size * self.in_binades(-self.precision() - 2, 2),
+            };
+        }
+        self.row(values)
     }
 
     fn precision(&self) -> i32 {

@@ -5,7 +5,7 @@ use crate::float;
 use kernlib_ir::Format;
 
 pub fn fma(args: Args) -> f64 {
-    let [x, y, z] = args.values;
+    let [x, y, z, _] = args.values;
     if args.format == Format::Double {
         return x.mul_add(y, z);
     }
@@ -53,7 +53,7 @@ pub fn ilogb(args: Args) -> f64 {
 
 /// The argument whose magnitude `choose` picks, or else its pick of the two.
 pub fn by_magnitude(args: Args, choose: fn(f64, f64) -> f64) -> f64 {
-    let [x, y, _] = args.values;
+    let [x, y, ..] = args.values;
     match [x, y].map(|each| each.abs() == choose(x.abs(), y.abs())) {
         [true, false] => x,
         [false, true] => y,
@@ -62,7 +62,7 @@ pub fn by_magnitude(args: Args, choose: fn(f64, f64) -> f64) -> f64 {
 }
 
 pub fn nextafter(args: Args) -> f64 {
-    let [x, y, _] = args.values;
+    let [x, y, ..] = args.values;
     match x.partial_cmp(&y) {
         None => f64::NAN,
         Some(order) if order.is_eq() => y,
@@ -73,7 +73,7 @@ pub fn nextafter(args: Args) -> f64 {
 
 /// From `fmod`, as glibc 2.36's `remainder` breaks some ties wrongly.
 pub fn remainder(args: Args) -> f64 {
-    let [x, y, _] = args.values.map(f64::abs);
+    let [x, y, ..] = args.values.map(f64::abs);
     let in_two_steps = x % (2.0 * y);
     let (rest, is_odd) = (in_two_steps % y, in_two_steps >= y);
     let rounds_up = rest > y - rest || (rest == y - rest && is_odd);
@@ -82,7 +82,7 @@ pub fn remainder(args: Args) -> f64 {
 
 /// The low seven bits of the quotient that goes with [`remainder`], with the quotient's sign.
 pub fn quotient(args: Args) -> f64 {
-    let [x, y, _] = args.values;
+    let [x, y, ..] = args.values;
     let rest = remainder(args) * x.signum();
     if rest.is_nan() {
         return 0.0;
@@ -103,13 +103,13 @@ pub fn gamma_sign(args: Args) -> f64 {
 
 /// The power as exp(y·log x), which leaves more undefined than `pow` does.
 pub fn powr(args: Args) -> f64 {
-    let [x, y, _] = args.values;
+    let [x, y, ..] = args.values;
     if (y * core_math::log(x)).is_nan() { f64::NAN } else { core_math::pow(x.abs(), y) }
 }
 
 /// Within 2^-45 for half and float, as 1/n is rounded.
 pub fn rootn(args: Args) -> f64 {
-    let [x, n, _] = args.values;
+    let [x, n, ..] = args.values;
     let root = if n == -1.0 { x.abs().recip() } else { core_math::pow(x.abs(), n.recip()) };
     match n % 2.0 {
         0.0 if n == 0.0 || x < 0.0 => f64::NAN,

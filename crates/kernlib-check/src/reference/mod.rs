@@ -2,13 +2,17 @@
 //!
 //! core-math's double functions are correctly rounded, which puts them within 2^-30 ULP of the truth for half and
 //! float. MPFR does the same for double. The functions that need no rounding follow their definitions in OpenCL C.
+//! A special function follows the formula in its entry.
 
 mod exact;
+mod formula;
 #[cfg(feature = "mpfr")]
 mod mpfr;
+mod special;
 mod table;
 
 use crate::{Column, Number, float};
+use formula::Term;
 use kernlib_ir::Format;
 use std::sync::LazyLock;
 
@@ -16,14 +20,14 @@ use std::sync::LazyLock;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Args {
     pub format: Format,
-    pub values: [f64; 3],
+    pub values: [f64; 4],
 }
 
 impl Args {
     /// The row of `columns` at `index`. Every NaN becomes a quiet one.
     #[inline]
     pub fn at(format: Format, columns: &[Column], index: usize) -> Self {
-        let mut values = [1.0; 3];
+        let mut values = [1.0; 4];
         for (value, column) in values.iter_mut().zip(columns) {
             let exact = column.get(index).to_f64();
             *value = if exact.is_nan() { f64::NAN.copysign(exact) } else { exact };
@@ -32,7 +36,7 @@ impl Args {
     }
 
     pub fn unary(format: Format, x: f64) -> Self {
-        Self { format, values: [x, 1.0, 1.0] }
+        Self { format, values: [x, 1.0, 1.0, 1.0] }
     }
 
     fn x(self) -> f64 {
@@ -63,6 +67,8 @@ pub(crate) enum Family {
     Remainder,
     /// The next number.
     Neighbour,
+    /// A special function.
+    Special,
 }
 
 type Floats = dyn Fn(&[f32], &mut [f32]) + Sync;
@@ -80,6 +86,8 @@ pub(crate) struct Formula {
     needs_mpfr: bool,
     /// The magnitude below which it is monotonic within each binade.
     monotonic_below: f32,
+    /// The formula of a special function.
+    term: Option<&'static Term>,
 }
 
 /// A math function as the checker knows it.
@@ -89,6 +97,10 @@ pub(crate) struct Reference {
     pub name: &'static str,
     pub family: Family,
     pub results: Vec<Formula>,
+    /// The magnitude below which errors are absolute.
+    pub error_floor: Option<&'static Term>,
+    /// Where a special function is exactly infinite.
+    pub poles: Option<&'static Term>,
 }
 
 /// A true value in units of its last place, as the sum of two doubles.
@@ -104,7 +116,7 @@ pub(crate) struct Truth {
 }
 
 impl Truth {
-    fn of(format: Format, value: f64) -> Self {
+    pub fn of(format: Format, value: f64) -> Self {
         let unit = unit(
             format,
             if value.is_finite() { float::exponent(value.abs().max(f64::MIN_POSITIVE)) } else { i32::MAX },
@@ -123,18 +135,26 @@ impl Reference {
     /// The reference for the builtin called `name`.
     pub fn find(name: &str) -> Option<Self> {
         let name = name.strip_prefix("half_").or(name.strip_prefix("native_")).unwrap_or(name);
-        static REFERENCES: LazyLock<Vec<Reference>> = LazyLock::new(table::references);
+        static REFERENCES: LazyLock<Vec<Reference>> =
+            LazyLock::new(|| [table::references(), special::references()].concat());
         REFERENCES.iter().find(|reference| reference.name == name).cloned()
     }
 
     /// Whether this build can judge the function at `format` at all.
     pub fn covers(&self, format: Format) -> bool {
-        cfg!(feature = "mpfr") || format != Format::Double || !self.results.iter().any(|formula| formula.needs_mpfr)
+        let needs_mpfr = |formula: &Formula| {
+            (format == Format::Double && formula.needs_mpfr) || formula.term.is_some_and(|term| !term.suits::<f64>())
+        };
+        cfg!(feature = "mpfr") || !self.results.iter().any(needs_mpfr)
     }
 
     /// The true value of one result, as finely as this build knows it.
     pub fn truth(&self, result: usize, args: Args) -> Truth {
         let formula = self.results[result];
+        #[cfg(feature = "mpfr")]
+        if let Some(value) = formula.term.filter(|_| args.format == Format::Double).and_then(|term| term.value(args)) {
+            return mpfr::in_units(value);
+        }
         let value = (formula.double)(args);
         let mut rounded = Truth::of(args.format, value);
         if args.format == Format::Single && formula.has_own_floats && value.to_bits().trailing_zeros() >= 28 {

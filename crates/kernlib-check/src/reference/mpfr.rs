@@ -9,13 +9,16 @@ const PRECISION: u32 = 120;
 
 /// One result of the function `name`, unless core-math's double leaves nothing to add.
 pub fn truth(name: &str, result: usize, args: Args) -> Option<Truth> {
-    let value = value(name, result, args)?;
+    value(name, result, args).map(in_units)
+}
+
+pub fn in_units(value: Float) -> Truth {
     let unit = unit(Format::Double, value.get_exp().map_or(0, |exponent| exponent - 1));
     let nearest = value.to_f64();
     let units = value >> unit;
     let high = units.to_f64();
     let low = if high.is_finite() { (units - high).to_f64() } else { 0.0 };
-    Some(Truth { nearest, unit, units: [high, low], resolved: true })
+    Truth { nearest, unit, units: [high, low], resolved: true }
 }
 
 pub(super) fn value(name: &str, result: usize, args: Args) -> Option<Float> {

@@ -6,7 +6,7 @@ use Family::*;
 use kernlib_ir::Format;
 
 /// A result that `double` gives. The table is made once, and lives as long as the process.
-fn by(double: impl Fn(Args) -> f64 + Copy + Sync + 'static) -> Formula {
+pub(super) fn by(double: impl Fn(Args) -> f64 + Copy + Sync + 'static) -> Formula {
     let floats = each(move |x| double(Args::unary(Format::Single, x.into())) as f32);
     Formula {
         double: Box::leak(Box::new(double)),
@@ -14,6 +14,7 @@ fn by(double: impl Fn(Args) -> f64 + Copy + Sync + 'static) -> Formula {
         has_own_floats: false,
         needs_mpfr: false,
         monotonic_below: f32::INFINITY,
+        term: None,
     }
 }
 
@@ -110,5 +111,14 @@ pub(super) fn references() -> Vec<Reference> {
         ("tgamma", Plain, &[core_math!(tgamma, tgammaf).wavy()]),
         ("trunc", Plain, &[by(|a| a.x().trunc())]),
     ];
-    table.iter().map(|&(name, family, results)| Reference { name, family, results: results.to_vec() }).collect()
+    table
+        .iter()
+        .map(|&(name, family, results)| Reference {
+            name,
+            family,
+            results: results.to_vec(),
+            error_floor: None,
+            poles: None,
+        })
+        .collect()
 }

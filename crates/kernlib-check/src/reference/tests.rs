@@ -109,7 +109,7 @@ fn mpfr_agrees_with_the_other_references() {
     use rug::Float;
     /// MPFR's value of the functions that no check asks it for.
     fn exact(name: &str, result: usize, args: Args) -> Option<Float> {
-        let [x, y, z] = args.values.map(|value| Float::with_val(if name == "fma" { 4400 } else { 64 }, value));
+        let [x, y, z, _] = args.values.map(|value| Float::with_val(if name == "fma" { 4400 } else { 64 }, value));
         Some(match (name, result) {
             ("fma", _) => x.mul_add(&y, &z),
             ("fmod", _) => x % y,

@@ -152,6 +152,7 @@ fn a_flushing_device_may_lose_subnormals_and_nothing_else() {
 /// Asserts that `fault` is caught in every function of one result, but for those that are `immune` by their nature.
 fn assert_caught_everywhere(fault: Fault, immune: &str) {
     let has_bound = |case: &Case| !matches!(case.builtin.limit, Limit::Native | Limit::Reduced);
+    let cases = || cases().filter(|case| case.builtin.special().is_none());
     let mut missed = Vec::new();
     for case in cases().filter(|case| has_bound(case) && case.definition.results == [case.ty] && case.ty != Half) {
         let subject = spoilt(&case, fault);

@@ -15,9 +15,10 @@ fn quick() -> Plan {
     Plan { samples: 20_000, ..Plan::default() }
 }
 
-/// Every math function at every type that this build can judge.
+/// Every math function and special function at every type that this build can judge.
 fn cases() -> impl Iterator<Item = Case> {
-    kernlib_builtins::math().iter().flat_map(|builtin| Case::all(builtin).unwrap()).filter(Case::is_covered)
+    let builtins = kernlib_builtins::math().iter().chain(kernlib_builtins::special());
+    builtins.flat_map(|builtin| Case::all(builtin).unwrap()).filter(Case::is_covered)
 }
 
 fn case(name: &str, ty: Primitive) -> Case {

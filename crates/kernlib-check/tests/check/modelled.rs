@@ -39,7 +39,9 @@ fn kernel((number, case): (usize, &Case)) -> String {
 /// Sweeps one in `stride` of the functions.
 fn assert_bounds_hold(gpu: Gpu, level: Accuracy, stride: usize, samples: u64) {
     let platform = gpu.platform();
-    let cases = cases().filter(|case| case.builtin.limit != Limit::Native && platform.has(case.ty.into()));
+    let cases = cases()
+        .filter(|case| case.builtin.special().is_none())
+        .filter(|case| case.builtin.limit != Limit::Native && platform.has(case.ty.into()));
     let cases: Vec<Case> = cases.step_by(stride).collect();
     let pragma =
         if platform.has(Primitive::Half.into()) { "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n" } else { "" };

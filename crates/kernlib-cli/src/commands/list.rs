@@ -24,8 +24,9 @@ pub struct Args {
 impl Args {
     pub fn run(self, out: &mut dyn Write) -> anyhow::Result<()> {
         let mut out = BufWriter::new(out);
-        let builtins =
-            Chapter::ALL.into_iter().flat_map(|chapter| chapter.builtins().iter().map(move |b| (chapter, b)));
+        let chapters = Chapter::ALL.into_iter().map(|chapter| (Some(chapter), chapter.builtins()));
+        let chapters = chapters.chain([(None, kernlib_builtins::special())]);
+        let builtins = chapters.flat_map(|(chapter, all)| all.iter().map(move |builtin| (chapter, builtin)));
         match (self.target, self.json) {
             (Some(target), false) => writeln!(out, "{}", target.symbols().join("\n"))?,
             (Some(target), true) => writeln!(out, "{:#}", json!(target.symbols()))?,
@@ -58,9 +59,14 @@ fn describe_ispc(builtin: &kernlib_ispc::Builtin) -> Value {
     }
 }
 
-fn describe((chapter, builtin): (Chapter, &Builtin)) -> Value {
-    let mut entry = json!({"name": builtin.name, "chapter": format!("{chapter:?}"), "summary": builtin.summary});
-    if chapter == Chapter::Math {
+/// A special function is in none of OpenCL's chapters.
+fn describe((chapter, builtin): (Option<Chapter>, &Builtin)) -> Value {
+    let title = chapter.map_or("Special".to_owned(), |chapter| format!("{chapter:?}"));
+    let mut entry = json!({"name": builtin.name, "chapter": title, "summary": builtin.summary});
+    if let Some(floor) = builtin.special().and_then(|special| special.error_floor) {
+        entry["error_floor"] = floor.into();
+    }
+    if matches!(chapter, Some(Chapter::Math) | None) {
         entry["bounds"] =
             Primitive::FLOATS.into_iter().filter_map(|ty| Some((ty.name(), bounds(builtin, ty)?))).collect();
     }
@@ -68,7 +74,8 @@ fn describe((chapter, builtin): (Chapter, &Builtin)) -> Value {
 }
 
 fn bounds(builtin: &Builtin, ty: Primitive) -> Option<Map<String, Value>> {
-    let (format, definition) = (ty.format()?, builtin.at(ty)?);
+    let after_an_order = || builtin.definitions.iter().find(|definition| definition.params == [Primitive::Int, ty]);
+    let (format, definition) = (ty.format()?, builtin.at(ty).or_else(after_an_order)?);
     let ulp = |level| match builtin.limit.bound(format, builtin.level(definition, Profile::IEEE, level)) {
         Bound::Exact => json!(0),
         Bound::Ulp(ulp) => json!(ulp),

@@ -170,7 +170,8 @@ impl Args {
     }
 
     fn cases(&self) -> Result<Vec<Case>> {
-        let mut builtins: Vec<&Builtin> = kernlib_builtins::math().iter().collect();
+        let special = kernlib_builtins::special().iter().filter(|_| !self.machines.builds_kernels());
+        let mut builtins: Vec<&Builtin> = kernlib_builtins::math().iter().chain(special).collect();
         if !self.functions.is_empty() {
             let first_mentions =
                 self.functions.iter().enumerate().filter(|(n, name)| !self.functions[..*n].contains(name));

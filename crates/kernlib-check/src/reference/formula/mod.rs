@@ -1,0 +1,71 @@
+//! The formulas by which the catalogue defines the special functions.
+
+mod double;
+#[cfg(feature = "mpfr")]
+mod mpfr;
+mod parse;
+
+use super::Args;
+use std::ops::{Add, Div, Mul, Sub};
+
+/// A formula, or a part of one.
+#[derive(Debug, PartialEq)]
+pub enum Term {
+    Number(f64),
+    /// The argument at this position.
+    Argument(usize),
+    /// An operator or a function, with its operands.
+    Apply(&'static str, Vec<Term>),
+}
+
+/// A kind of number that formulas are evaluated in.
+pub trait Real:
+    Sized + PartialOrd + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
+{
+    fn of(value: f64) -> Self;
+
+    /// The function `name` of `operands`, unless this kind lacks it.
+    fn apply(name: &str, operands: &[Self]) -> Option<Self>;
+}
+
+impl Term {
+    /// Its value, unless that takes a function which `R` lacks.
+    pub fn value<R: Real>(&self, args: Args) -> Option<R> {
+        let (name, operands) = match self {
+            Self::Number(value) => return Some(R::of(*value)),
+            Self::Argument(position) => return Some(R::of(args.values[*position])),
+            Self::Apply(name, operands) => (*name, &operands[..]),
+        };
+        let value = |term: &Self| term.value::<R>(args);
+        Some(match (name, operands) {
+            ("if", [condition, then, otherwise]) => {
+                value(if value(condition)? == R::of(0.0) { otherwise } else { then })?
+            }
+            ("-", [a]) => value(a)? * R::of(-1.0),
+            ("+", [a, b]) => value(a)? + value(b)?,
+            ("-", [a, b]) => value(a)? - value(b)?,
+            ("*", [a, b]) => value(a)? * value(b)?,
+            ("/", [a, b]) => value(a)? / value(b)?,
+            ("<", [a, b]) => R::of((value(a)? < value(b)?).into()),
+            ("==", [a, b]) => R::of((value(a)? == value(b)?).into()),
+            (_, [a]) => R::apply(name, &[value(a)?])?,
+            _ => R::apply(name, &operands.iter().map(value).collect::<Option<Vec<R>>>()?)?,
+        })
+    }
+
+    /// Whether `R` has every function that it names.
+    pub fn suits<R: Real>(&self) -> bool {
+        let Self::Apply(name, operands) = self else { return true };
+        let at_one = Self::Apply(name, operands.iter().map(|_| Self::Number(1.0)).collect());
+        let unused = Args::unary(kernlib_ir::Format::Double, 1.0);
+        at_one.value::<R>(unused).is_some() && operands.iter().all(Self::suits::<R>)
+    }
+
+    /// Its value to about a double's precision, by MPFR only where nothing quicker will do. NaN if this build cannot.
+    pub fn double(&self, args: Args) -> f64 {
+        let value = self.value::<f64>(args);
+        #[cfg(feature = "mpfr")]
+        let value = value.or_else(|| self.value::<rug::Float>(args).map(|value| value.to_f64()));
+        value.unwrap_or(f64::NAN)
+    }
+}

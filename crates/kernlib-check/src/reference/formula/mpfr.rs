@@ -1,0 +1,59 @@
+//! The functions of formulas in MPFR.
+
+use super::Real;
+use rug::{Float, float::Constant};
+
+/// Three words, so that a formula may cancel as many bits as a double has, twice over.
+const PRECISION: u32 = 184;
+
+impl Real for Float {
+    fn of(value: f64) -> Self {
+        Self::with_val(PRECISION, value)
+    }
+
+    fn apply(name: &str, operands: &[Self]) -> Option<Self> {
+        Some(match operands {
+            [] if name == "pi" => Self::with_val(PRECISION, Constant::Pi),
+            [x] => unary(name, x.clone())?,
+            [x, y] => binary(name, x.clone(), y)?,
+            _ => return None,
+        })
+    }
+}
+
+fn unary(name: &str, x: Float) -> Option<Float> {
+    Some(match name {
+        "abs" => x.abs(),
+        "ai" => x.ai(),
+        "cbrt" => x.cbrt(),
+        "cospi" => x.cos_pi(),
+        "digamma" => x.digamma(),
+        "eint" => x.eint(),
+        "erf" => x.erf(),
+        "erfc" => x.erfc(),
+        "exp" => x.exp(),
+        "expm1" => x.exp_m1(),
+        "floor" => x.floor(),
+        "gamma" => x.gamma(),
+        "j0" => x.j0(),
+        "j1" => x.j1(),
+        "li2" => x.li2(),
+        "log" => x.ln(),
+        "log1p" => x.ln_1p(),
+        "sinpi" => x.sin_pi(),
+        "sqrt" => x.sqrt(),
+        "y0" => x.y0(),
+        "y1" => x.y1(),
+        "zeta" => x.zeta(),
+        _ => return None,
+    })
+}
+
+fn binary(name: &str, x: Float, y: &Float) -> Option<Float> {
+    Some(match name {
+        "hypot" => x.hypot(y),
+        "max" => x.max(y),
+        "min" => x.min(y),
+        _ => return None,
+    })
+}
