@@ -23,3 +23,4 @@ mod synchronization;
 mod work_item;
 
 pub use catalogue::*;
+pub use special::{norm_of_array, rnorm_of_array};

@@ -20,6 +20,7 @@ mod math;
 mod memory;
 mod modelled;
 mod non_uniform;
+mod norm;
 mod opencl_c;
 mod samples;
 mod subject;

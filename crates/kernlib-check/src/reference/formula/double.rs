@@ -15,6 +15,10 @@ impl Real for f64 {
         value
     }
 
+    fn to_double(&self) -> f64 {
+        *self
+    }
+
     fn apply(name: &str, operands: &[Self]) -> Option<Self> {
         Some(match (name, operands) {
             ("pi", []) => std::f64::consts::PI,

@@ -1,6 +1,7 @@
 //! The formulas by which the catalogue defines the special functions.
 
 mod double;
+mod gaussian;
 #[cfg(feature = "mpfr")]
 mod mpfr;
 mod parse;
@@ -20,9 +21,11 @@ pub enum Term {
 
 /// A kind of number that formulas are evaluated in.
 pub trait Real:
-    Sized + PartialOrd + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
+    Clone + PartialOrd + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
 {
     fn of(value: f64) -> Self;
+
+    fn to_double(&self) -> f64;
 
     /// The function `name` of `operands`, unless this kind lacks it.
     fn apply(name: &str, operands: &[Self]) -> Option<Self>;
@@ -48,7 +51,10 @@ impl Term {
             ("/", [a, b]) => value(a)? / value(b)?,
             ("<", [a, b]) => R::of((value(a)? < value(b)?).into()),
             ("==", [a, b]) => R::of((value(a)? == value(b)?).into()),
-            (_, [a]) => R::apply(name, &[value(a)?])?,
+            (_, [a]) => {
+                let operand = [value(a)?];
+                R::apply(name, &operand).or_else(|| gaussian::apply(name, operand[0].clone()))?
+            }
             _ => R::apply(name, &operands.iter().map(value).collect::<Option<Vec<R>>>()?)?,
         })
     }

@@ -11,6 +11,10 @@ impl Real for Float {
         Self::with_val(PRECISION, value)
     }
 
+    fn to_double(&self) -> f64 {
+        self.to_f64()
+    }
+
     fn apply(name: &str, operands: &[Self]) -> Option<Self> {
         Some(match operands {
             [] if name == "pi" => Self::with_val(PRECISION, Constant::Pi),
