@@ -8,8 +8,12 @@ use kernlib_testkit::{PYTHON, tool};
 use std::process::Command;
 
 /// The files that mypy checks. It knows no types of the packages that the benchmarks drive.
-const SOURCES: [&str; 3] =
-    ["crates/kernlib-testkit/src/clspv.py", "examples/check.py", "xtask/bench/src/kernels/programs.py"];
+const SOURCES: [&str; 4] = [
+    "crates/kernlib-testkit/src/clspv.py",
+    "examples/check.py",
+    "xtask/bench/src/cpu/special/time_scipy.py",
+    "xtask/bench/src/kernels/programs.py",
+];
 
 /// Lint the Python files with ruff, and check their types with mypy.
 #[derive(clap::Args)]

@@ -28,6 +28,8 @@ enum Race {
     MesaMath(mesa::math::Args),
     Page(page::Args),
     #[cfg(target_arch = "x86_64")]
+    Special(cpu::special::Args),
+    #[cfg(target_arch = "x86_64")]
     Spmd(cpu::spmd::Args),
 }
 
@@ -42,6 +44,8 @@ fn main() -> anyhow::Result<()> {
         Race::Mesa(args) => args.run(),
         Race::MesaMath(args) => args.run(),
         Race::Page(args) => args.run(),
+        #[cfg(target_arch = "x86_64")]
+        Race::Special(args) => args.run(),
         #[cfg(target_arch = "x86_64")]
         Race::Spmd(args) => args.run(),
     }

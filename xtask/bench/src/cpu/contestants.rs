@@ -5,7 +5,7 @@ use super::call::{Address, Code, Pair, Work};
 use super::column::Column;
 use crate::set::{Function, Spread};
 use anyhow::{Context, Result};
-use kernlib_builtins::{Accuracy, Limit};
+use kernlib_builtins::{Accuracy, Limit, Special};
 use kernlib_ir::{Format, Primitive};
 use libloading::Library;
 use std::path::Path;
@@ -26,7 +26,7 @@ impl Subject {
         let mut all = Vec::new();
         for generated in kernlib_rustgen::functions()? {
             for format in kernlib_rustgen::Function::FORMATS {
-                if generated.definition(format).params[0].format().is_some() {
+                if generated.definition(format).params.iter().any(|ty| ty.format().is_some()) {
                     let name = generated.name();
                     let function = Function::named(name).with_context(|| format!("{name} has no range"))?;
                     all.push(Self { function, format, generated: generated.clone() });
@@ -42,6 +42,14 @@ impl Subject {
 
     pub fn float(&self) -> &'static str {
         if self.format == Format::Double { "f64" } else { "f32" }
+    }
+
+    pub fn special(&self) -> Option<&'static Special> {
+        self.generated.builtin.special()
+    }
+
+    pub fn param_names(&self) -> Vec<&'static str> {
+        self.generated.param_names()
     }
 
     /// Whether it has code of its own at `level`.
@@ -137,8 +145,12 @@ impl Libraries {
 
     /// Our function under SVML's name, if it has one.
     pub fn as_svml(&self, subject: &Subject, level: Accuracy) -> Option<Code> {
-        let form = if level == Accuracy::Fast { "" } else { "_ha" };
-        self.on_registers(&self.ours, &self.svml_name(subject, form), Pair::InRegisters)
+        self.on_registers(&self.ours, &self.svml_name(subject, level), Pair::InRegisters)
+    }
+
+    /// SVML's function of that level, if it has one.
+    pub fn svml(&self, subject: &Subject, level: Accuracy) -> Option<Code> {
+        self.on_registers(&self.svml, &self.svml_name(subject, level), Pair::InRegisters)
     }
 
     /// Every peer that has the function on vectors. SVML's most accurate form comes first.
@@ -150,8 +162,8 @@ impl Libraries {
         };
         let svml_ulp = if is_exact { 0.0 } else { 4.0 };
         let mut on_registers = vec![
-            (&self.svml, "SVML ha".to_owned(), self.svml_name(subject, "_ha"), 1.0, Pair::InRegisters),
-            (&self.svml, "SVML".to_owned(), self.svml_name(subject, ""), svml_ulp, Pair::InRegisters),
+            (&self.svml, "SVML ha".to_owned(), self.svml_name(subject, Accuracy::Precise), 1.0, Pair::InRegisters),
+            (&self.svml, "SVML".to_owned(), self.svml_name(subject, Accuracy::Fast), svml_ulp, Pair::InRegisters),
             (&self.libmvec, LIBMVEC.to_owned(), self.libmvec_name(subject), 4.0, Pair::ThroughPointers),
         ];
         for (form, ulp) in [("", 0.0), ("u05", 0.5), ("u10", 1.0), ("u15", 1.5), ("u35", 3.5)] {
@@ -189,8 +201,10 @@ impl Libraries {
     }
 
     /// Calling the symbol of the instruction set leaves out SVML's dispatch, which asks who made the processor.
-    fn svml_name(&self, subject: &Subject, form: &str) -> String {
-        let name = if subject.name() == "rsqrt" { "invsqrt" } else { subject.usual_name() };
+    fn svml_name(&self, subject: &Subject, level: Accuracy) -> String {
+        let usual = if subject.name() == "rsqrt" { "invsqrt" } else { subject.usual_name() };
+        let name = subject.special().and_then(|special| special.svml_name).unwrap_or(usual);
+        let form = if level == Accuracy::Fast { "" } else { "_ha" };
         format!("__svml_{name}{}{}{form}_{}", subject.suffix(), self.lanes(subject), self.isa.svml)
     }
 

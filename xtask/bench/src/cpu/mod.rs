@@ -11,6 +11,7 @@ mod measure;
 mod prepare;
 mod quad;
 mod race;
+pub mod special;
 pub mod spmd;
 
 use crate::report::{Report, Table, processor};
@@ -100,6 +101,7 @@ static SSE42: Isa = Isa {
 impl Args {
     pub fn run(self) -> Result<()> {
         let mut subjects = Subject::all()?;
+        subjects.retain(|subject| subject.special().is_none());
         for name in &self.names {
             let is_known = name == black_scholes::NAME || subjects.iter().any(|subject| subject.name() == name);
             ensure!(is_known, "nothing called `{name}` is raced");

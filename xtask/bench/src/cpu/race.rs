@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use kernlib_builtins::Accuracy;
 
 /// Our levels, with the error in ULP that admits a peer to each.
-const LEVELS: [(Accuracy, f64); 2] = [(Accuracy::Precise, 1.0), (Accuracy::Fast, 4.0)];
+pub const LEVELS: [(Accuracy, f64); 2] = [(Accuracy::Precise, 1.0), (Accuracy::Fast, 4.0)];
 const SHORT: [usize; 4] = [1, 3, 17, 64];
 const LONG: usize = 10_000_000;
 /// What the results may differ by where glibc's scalar function judges them. Its gamma functions are several ULP off.
