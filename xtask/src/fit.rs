@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use std::{fs, io::Write, path::Path, process::Command, process::Stdio};
 
 /// The scripts that print nothing, and run before each of the others.
-const SHARED: [&str; 2] = ["common", "weighted"];
+const SHARED: [&str; 3] = ["common", "weighted", "long"];
 
 /// Fit the math functions' coefficients with Sollya.
 #[derive(clap::Args)]

@@ -135,7 +135,7 @@ impl<'a> Trial<'a> {
             return if got.is_nan() && (nearest.is_nan() || may_signal) { 0.0 } else { WRONG };
         }
         let [x, y, ..] = self.args.values;
-        if let Some(error) = self.absolute_error(got) {
+        if let Some(error) = self.absolute_error(got, contract) {
             return error;
         }
         if got.to_bits() == nearest.to_bits() {
@@ -152,8 +152,10 @@ impl<'a> Trial<'a> {
     }
 
     /// Where the true value is below the function's error floor, the error in last places of that floor.
-    fn absolute_error(&self, got: f64) -> Option<f64> {
-        let floor = self.case.reference.error_floor?.double(self.args);
+    fn absolute_error(&self, got: f64, contract: Contract) -> Option<f64> {
+        let [fast, precise] = self.case.reference.error_floors;
+        let floor =
+            if matches!(contract.bound, Bound::Ulp(ulp) if ulp > 1.0) { fast } else { precise }?.double(self.args);
         let applies = self.truth.nearest.abs() < floor && floor.is_finite() && got.is_finite() && !self.is_special();
         applies.then(|| {
             let Truth { unit, units: [high, low], .. } = self.truth;

@@ -111,8 +111,13 @@ impl Machines {
         Ok(machines)
     }
 
+    /// Whether the machines run kernlib's special functions.
+    pub fn has_special_functions(&self) -> bool {
+        self.lib.is_empty() && !self.builds_kernels()
+    }
+
     /// Whether any of the machines calls functions from kernels, which have only OpenCL C's.
-    pub fn builds_kernels(&self) -> bool {
+    fn builds_kernels(&self) -> bool {
         self.clspv.is_some() || self.places().is_ok_and(|places| places.iter().any(|&place| self.takes_kernels(place)))
     }
 

@@ -113,7 +113,7 @@ impl Function {
     pub fn error(&self, format: Format, level: Accuracy) -> String {
         match self.builtin.limit.bound(format, self.level_at(format, level)) {
             Bound::Exact => "exact or correctly rounded".to_owned(),
-            Bound::Ulp(ulp) => match self.builtin.special().and_then(|special| special.error_floor) {
+            Bound::Ulp(ulp) => match self.builtin.special().and_then(|special| special.error_floor_at(level)) {
                 Some(floor) => format!("at most {ulp} ULP of the result, or of `{floor}` if that is greater"),
                 None => format!("at most {ulp} ULP"),
             },

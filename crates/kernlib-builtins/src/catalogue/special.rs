@@ -1,6 +1,6 @@
 //! An entry for a special function.
 
-use super::{Builtin, Definition, Limit};
+use super::{Accuracy, Builtin, Definition, Limit};
 use std::ops::Range;
 
 /// What the catalogue says of a function that no standard of OpenCL's describes.
@@ -18,6 +18,8 @@ pub struct Special {
     /// A formula that makes the bound an absolute one near zeros: a result smaller than this in magnitude may err by as
     /// much as one of this size.
     pub error_floor: Option<&'static str>,
+    /// The same for `fast`, and for any level on a machine that holds it only to the bound of `fast`.
+    pub fast_error_floor: Option<&'static str>,
     /// A formula that holds where an infinite result is exact, and raises divide-by-zero in place of overflow.
     pub poles: Option<&'static str>,
     /// Its name in Intel's SVML, if that has it.
@@ -36,14 +38,24 @@ impl Special {
             formulas: formula.split(ends_result).map(str::trim).collect(),
             ranges: ranges.into_iter().map(|(start, end)| start..end).collect(),
             error_floor: None,
+            fast_error_floor: None,
             poles: None,
             svml_name: None,
         }
     }
 
-    #[allow(dead_code)]
     pub(crate) fn with_error_floor(self, formula: &'static str) -> Self {
-        Self { error_floor: Some(formula), ..self }
+        Self { error_floor: Some(formula), fast_error_floor: Some(formula), ..self }
+    }
+
+    /// Gives `fast` a higher floor than [`with_error_floor`](Self::with_error_floor) has.
+    pub(crate) fn with_fast_error_floor(self, formula: &'static str) -> Self {
+        Self { fast_error_floor: Some(formula), ..self }
+    }
+
+    /// The error floor at `level`.
+    pub fn error_floor_at(&self, level: Accuracy) -> Option<&'static str> {
+        if level == Accuracy::Fast { self.fast_error_floor } else { self.error_floor }
     }
 
     pub(crate) fn with_poles(self, formula: &'static str) -> Self {

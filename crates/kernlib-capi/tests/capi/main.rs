@@ -4,6 +4,7 @@
 
 mod exceptions;
 mod ispc;
+mod special;
 
 use kernlib_testkit::{stdout_of, tool};
 use std::collections::BTreeSet;

@@ -3,12 +3,16 @@
 mod landmarks;
 mod random;
 
+use crate::reference::Family;
 use crate::{Case, Column, Number, Plan, float};
 use kernlib_ir::{Format, Primitive, Tree};
 use random::Sampler;
 
 /// The bits of one call's arguments.
 type Row = [u64; 4];
+
+/// Orders of a special function. The time of every implementation, the references too, grows with them.
+const ORDERS: [f64; 10] = [0.0, 1.0, -1.0, 2.0, -2.0, 3.0, -3.0, 8.0, 33.0, 128.0];
 
 /// The inputs of one function.
 pub struct Inputs<'a> {
@@ -124,6 +128,9 @@ fn unary_edges(case: &Case, landmarks: &[f64]) -> Vec<Row> {
 fn combined_edges(case: &Case, landmarks: &[f64]) -> Vec<Row> {
     let (format, params) = (case.format, &case.definition.params);
     let specials = |ty: Primitive, count: usize| -> Vec<u64> {
+        if ty.format().is_none() && case.reference.family == Family::Special {
+            return ORDERS.into_iter().map(|n| Number::nearest(ty, n).bits).collect();
+        }
         if ty.format().is_none() {
             return special_integers(format).map(|n| Number::nearest(ty, n).bits).collect();
         }
@@ -142,6 +149,13 @@ fn combined_edges(case: &Case, landmarks: &[f64]) -> Vec<Row> {
             0 => vec![0, format.encode(1.0)],
             _ => specials(ty, few),
         })));
+    }
+    if params[0] == Primitive::Int {
+        // The Bessel functions start to wave where x passes the order.
+        let at_order = |n: f64| {
+            neighbours(format, &[n], 1).map(|x| [Number::nearest(params[0], n).bits, x, 0, 0]).collect::<Vec<_>>()
+        };
+        rows.extend(ORDERS.into_iter().flat_map(at_order));
     }
     distinct(rows)
 }

@@ -62,6 +62,10 @@ impl<'a> Sampler<'a> {
                 _ => size * self.in_binades(-self.precision() - 2, 2),
             };
         }
+        // The Bessel functions start to wave where x passes the order.
+        if self.case.definition.params[0] == Primitive::Int && manner == 7 {
+            values[1] = values[0] * (0.5 + self.rng.f64());
+        }
         self.row(values)
     }
 

@@ -104,7 +104,8 @@ fn names(call: Call, ty: Primitive, size: usize) -> Vec<String> {
     let params = "v".repeat(call.definition.params.len());
     let libmvec = isa_letters.chars().map(|isa| format!("_ZGV{isa}N{lanes}{params}_{name}{suffix}"));
     let sleef = SLEEF_BOUNDS.map(|bound| format!("Sleef_{name}{letter}{lanes}{bound}"));
-    let in_svml = if name == "rsqrt" { "invsqrt" } else { name };
+    let special = call.builtin.special().and_then(|special| special.svml_name);
+    let in_svml = special.unwrap_or(if name == "rsqrt" { "invsqrt" } else { name });
     let svml = ["_ha", ""].map(|bound| format!("__svml_{in_svml}{suffix}{lanes}{bound}"));
     libmvec.chain(sleef).chain(svml).collect()
 }
@@ -187,7 +188,8 @@ macro_rules! appliers {
                     transmute::<$vector, Bytes>(match args.len() {
                         1 => transmute::<Erased, unsafe extern "C" fn(_) -> _>(function)(arg(0)),
                         2 => transmute::<Erased, unsafe extern "C" fn(_, _) -> _>(function)(arg(0), arg(1)),
-                        _ => transmute::<Erased, unsafe extern "C" fn(_, _, _) -> _>(function)(arg(0), arg(1), arg(2)),
+                        3 => transmute::<Erased, unsafe extern "C" fn(_, _, _) -> _>(function)(arg(0), arg(1), arg(2)),
+                        _ => transmute::<Erased, unsafe extern "C" fn(_, _, _, _) -> _>(function)(arg(0), arg(1), arg(2), arg(3)),
                     })
                 };
                 match out.first_chunk_mut() {

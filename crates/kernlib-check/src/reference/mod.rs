@@ -97,8 +97,8 @@ pub(crate) struct Reference {
     pub name: &'static str,
     pub family: Family,
     pub results: Vec<Formula>,
-    /// The magnitude below which errors are absolute.
-    pub error_floor: Option<&'static Term>,
+    /// The magnitude below which errors are absolute: under a bound of more than 1 ULP, and under the others.
+    pub error_floors: [Option<&'static Term>; 2],
     /// Where a special function is exactly infinite.
     pub poles: Option<&'static Term>,
 }

@@ -22,7 +22,7 @@ fn reference(builtin: &'static Builtin) -> Option<Reference> {
         name: &builtin.name,
         family: Family::Special,
         results: special.formulas.iter().copied().map(term).map(result).collect(),
-        error_floor: special.error_floor.map(term),
+        error_floors: [special.fast_error_floor, special.error_floor].map(|floor| floor.map(term)),
         poles: special.poles.map(term),
     })
 }

@@ -117,7 +117,7 @@ pub(super) fn references() -> Vec<Reference> {
             name,
             family,
             results: results.to_vec(),
-            error_floor: None,
+            error_floors: [None; 2],
             poles: None,
         })
         .collect()

@@ -5,6 +5,7 @@ use kernlib_builtins::{Accuracy, Bound, Limit};
 use kernlib_check::{BuildOptions, Shard, Subject, Sweep};
 use kernlib_check::{Case, Column, Contract, Implementation, Interpreter, Machine, Number, Plan, Report, Result};
 use kernlib_ir::Primitive::{self, Double, Float, Half};
+use kernlib_ir::Profile;
 
 /// A call and its last result.
 struct Outcome {
@@ -70,6 +71,38 @@ fn a_few_ulp_are_caught_and_measured() {
         let report = check("exp", ty, |call| call.moved_if((2.0..2.5).contains(&call.args[0]), 3));
         assert!(!report.holds() && (3.0..=4.0).contains(&report.tally.max_ulp), "{report}");
         assert!(report.tally.worst.unwrap().input[0].ends_with("p+1"));
+    }
+}
+
+#[test]
+fn an_absolute_bound_holds_only_where_the_entry_puts_it() {
+    // An eighth of the floor's last place, and thousands of the result's.
+    let far: Fault =
+        |call| call.unless(call.args[0] > 8.0 && call.args[0] < 9.0 && call.value().abs() < 1e-5, call.value() + 2e-9);
+    let near: Fault =
+        |call| call.unless(call.args[0] < 8.0 && call.args[0] > 0.0 && call.value().abs() < 1e-5, call.value() + 2e-9);
+    assert!(check("j0", Float, far).holds());
+    assert!(!check("j0", Float, near).holds());
+    // Three last places of the floor.
+    assert!(
+        !check("j0", Float, |call| call
+            .unless(call.args[0] > 8.0 && call.args[0] < 9.0 && call.value().abs() < 1e-5, call.value() + 4.5e-8))
+        .holds()
+    );
+}
+
+#[test]
+fn the_absolute_error_that_nvidia_allows_is_caught_where_our_bound_is_widest() {
+    let fault: Fault = |call| {
+        let error = if call.result.ty == Float { 2.2e-6 } else { 5e-12 };
+        call.unless(call.args == [8.0] || call.args == [128.0, 128.0], call.value() + error)
+    };
+    for name in ["j0", "j1", "y0", "y1", "jn", "yn"] {
+        for case in cases().filter(|case| case.name() == name && case.ty != Half) {
+            let subject = Subject { contract: case.promise(Accuracy::Fast, Profile::IEEE), ..spoilt(&case, fault) };
+            let report = Sweep::new(&case, &[subject], Plan { samples: 0, ..quick() }).run().unwrap().remove(0);
+            assert_eq!(report.tally.violations, 1, "{report}");
+        }
     }
 }
 

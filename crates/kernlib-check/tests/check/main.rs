@@ -7,6 +7,7 @@ mod hard_inputs;
 mod libraries;
 mod modelled;
 mod parts;
+mod special;
 
 use kernlib_check::{Case, Plan};
 use kernlib_ir::Primitive;

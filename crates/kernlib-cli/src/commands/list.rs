@@ -63,8 +63,9 @@ fn describe_ispc(builtin: &kernlib_ispc::Builtin) -> Value {
 fn describe((chapter, builtin): (Option<Chapter>, &Builtin)) -> Value {
     let title = chapter.map_or("Special".to_owned(), |chapter| format!("{chapter:?}"));
     let mut entry = json!({"name": builtin.name, "chapter": title, "summary": builtin.summary});
-    if let Some(floor) = builtin.special().and_then(|special| special.error_floor) {
-        entry["error_floor"] = floor.into();
+    if let Some(special) = builtin.special().filter(|special| special.error_floor.is_some()) {
+        entry["error_floors"] =
+            Accuracy::ALL.into_iter().map(|level| (level.name(), special.error_floor_at(level))).collect();
     }
     if matches!(chapter, Some(Chapter::Math) | None) {
         entry["bounds"] =

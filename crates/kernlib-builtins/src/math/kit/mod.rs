@@ -4,12 +4,14 @@ mod constant;
 mod division;
 mod exponent;
 mod fit;
+mod long_fit;
 mod pair;
 
 pub use constant::*;
 pub use division::*;
 pub use exponent::*;
 pub use fit::*;
+pub use long_fit::*;
 pub use pair::*;
 
 use crate::Accuracy;

@@ -1,13 +1,16 @@
 //! The functions of formulas in double, which is quick, and fine enough to judge half and float by.
 
-use super::Real;
+use super::{Real, bessel};
+use std::ffi::c_int;
 
 // The C library's.
 unsafe extern "C" {
     safe fn j0(x: f64) -> f64;
     safe fn j1(x: f64) -> f64;
+    safe fn jn(n: c_int, x: f64) -> f64;
     safe fn y0(x: f64) -> f64;
     safe fn y1(x: f64) -> f64;
+    safe fn yn(n: c_int, x: f64) -> f64;
 }
 
 impl Real for f64 {
@@ -31,8 +34,11 @@ impl Real for f64 {
             ("expm1", &[x]) => core_math::expm1(x),
             ("floor", &[x]) => x.floor(),
             ("hypot", &[x, y]) => core_math::hypot(x, y),
+            ("i0", &[x]) => bessel::modified(0, x),
+            ("i1", &[x]) => bessel::modified(1, x),
             ("j0", &[x]) => j0(x),
             ("j1", &[x]) => j1(x),
+            ("jn", &[n, x]) => bessel::by_symmetry(n as i32, x.is_sign_negative(), |n| jn(n as c_int, x.abs())),
             ("log", &[x]) => core_math::log(x),
             ("log1p", &[x]) => core_math::log1p(x),
             ("max", &[x, y]) => x.max(y),
@@ -41,6 +47,7 @@ impl Real for f64 {
             ("sqrt", &[x]) => x.sqrt(),
             ("y0", &[x]) => y0(x),
             ("y1", &[x]) => y1(x),
+            ("yn", &[n, x]) => bessel::by_symmetry(n as i32, false, |n| yn(n as c_int, x)),
             _ => return None,
         })
     }

@@ -1,5 +1,6 @@
 //! The formulas by which the catalogue defines the special functions.
 
+mod bessel;
 mod double;
 mod gaussian;
 #[cfg(feature = "mpfr")]

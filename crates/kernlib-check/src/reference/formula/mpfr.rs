@@ -1,7 +1,7 @@
 //! The functions of formulas in MPFR.
 
-use super::Real;
-use rug::{Float, float::Constant};
+use super::{Real, bessel};
+use rug::{Assign, Float, float::Constant};
 
 /// Three words, so that a formula may cancel as many bits as a double has, twice over.
 const PRECISION: u32 = 184;
@@ -25,13 +25,21 @@ impl Real for Float {
     }
 }
 
+/// One that is slow, to fewer bits. They are still enough for a formula that is only this.
+fn coarse<T>(value: T) -> Float
+where
+    Float: Assign<T>,
+{
+    Float::with_val(72, value)
+}
+
 fn unary(name: &str, x: Float) -> Option<Float> {
     Some(match name {
         "abs" => x.abs(),
         "ai" => x.ai(),
         "cbrt" => x.cbrt(),
         "cospi" => x.cos_pi(),
-        "digamma" => x.digamma(),
+        "digamma" => coarse(x.digamma_ref()),
         "eint" => x.eint(),
         "erf" => x.erf(),
         "erfc" => x.erfc(),
@@ -39,8 +47,10 @@ fn unary(name: &str, x: Float) -> Option<Float> {
         "expm1" => x.exp_m1(),
         "floor" => x.floor(),
         "gamma" => x.gamma(),
+        "i0" => bessel::modified(0, x),
+        "i1" => bessel::modified(1, x),
         "j0" => x.j0(),
-        "j1" => x.j1(),
+        "j1" => bessel::by_symmetry(1, x.is_sign_negative(), |_| x.abs().j1()),
         "li2" => x.li2(),
         "log" => x.ln(),
         "log1p" => x.ln_1p(),
@@ -56,8 +66,10 @@ fn unary(name: &str, x: Float) -> Option<Float> {
 fn binary(name: &str, x: Float, y: &Float) -> Option<Float> {
     Some(match name {
         "hypot" => x.hypot(y),
+        "jn" => bessel::by_symmetry(x.to_f64() as i32, y.is_sign_negative(), |n| coarse(y.as_abs().jn_ref(n as i32))),
         "max" => x.max(y),
         "min" => x.min(y),
+        "yn" => bessel::by_symmetry(x.to_f64() as i32, false, |n| coarse(y.yn_ref(n as i32))),
         _ => return None,
     })
 }

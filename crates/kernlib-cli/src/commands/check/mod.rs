@@ -170,7 +170,7 @@ impl Args {
     }
 
     fn cases(&self) -> Result<Vec<Case>> {
-        let special = kernlib_builtins::special().iter().filter(|_| !self.machines.builds_kernels());
+        let special = kernlib_builtins::special().iter().filter(|_| self.machines.has_special_functions());
         let mut builtins: Vec<&Builtin> = kernlib_builtins::math().iter().chain(special).collect();
         if !self.functions.is_empty() {
             let first_mentions =
