@@ -35,7 +35,7 @@ pub fn erf<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
 
 /// Whether a row from memory costs less than a long polynomial, as it does where registers are narrow. Where they are
 /// wide, it still beats the two divisions of `precise`.
-fn prefers_rows<F: Float>(level: Accuracy) -> bool {
+pub fn prefers_rows<F: Float>(level: Accuracy) -> bool {
     F::WIDTH == 64 && profile().cheap_table_bytes > 0 && (!has_tables() || level != Accuracy::Fast)
 }
 

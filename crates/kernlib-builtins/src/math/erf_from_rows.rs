@@ -26,7 +26,7 @@ pub fn erf_from_rows<F: Float>(a: Val<F>, level: Accuracy) -> Val<F> {
 }
 
 /// The entries for c, which are zeros past the end.
-fn row<F: Float, const LEN: usize>(columns: [&[f64; LEN]; 2], c: Rounded<F>) -> [Val<F>; 2] {
+pub fn row<F: Float, const LEN: usize>(columns: [&[f64; LEN]; 2], c: Rounded<F>) -> [Val<F>; 2] {
     columns.map(|column| {
         let mut table = column.to_vec();
         table.resize(LEN.next_power_of_two(), 0.0);
@@ -52,7 +52,7 @@ pub fn erfc_from_rows<F: Float>(a: Val<F>, level: Accuracy) -> Val<F> {
 }
 
 /// ∫₀¹ e^(factor·t·s − q·s²) ds − 1, term by term. With each power of q go so many `terms` in t.
-fn integral_minus_one<F: Float>(t: Val<F>, factor: f64, q: Val<F>, terms: &[i32]) -> Val<F> {
+pub fn integral_minus_one<F: Float>(t: Val<F>, factor: f64, q: Val<F>, terms: &[i32]) -> Val<F> {
     let factorial = |n: i32| f64::from((1..=n).product::<i32>());
     let term =
         |i: i32, j: i32| factor.powi(i) * (-1f64).powi(j) / (factorial(i) * factorial(j) * f64::from(i + 2 * j + 1));

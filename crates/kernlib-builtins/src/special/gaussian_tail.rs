@@ -6,8 +6,10 @@
 #[path = "fitted/gaussian_tail.rs"]
 mod fitted;
 
+use crate::math::erf::prefers_rows;
+use crate::math::erf_from_rows::{integral_minus_one, row};
 use crate::math::exp::Exponential;
-use crate::math::fitted::{constants::LN_2, exp::EXP};
+use crate::math::fitted::{constants::LN_2, erf_table::*, exp::EXP};
 use crate::math::kit::*;
 use crate::{Accuracy, Builtin, Special, floats};
 use fitted::*;
@@ -41,7 +43,7 @@ fn erfcx<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     let common = if is_rough(level) {
         let ratio = ERFCX.rough(a, 1.0);
         let reflected = || {
-            let (k, excess) = rough_exp_of_product(steep(), a);
+            let (k, excess) = rough_exp_of_square(steep(), 1.0);
             let scale = k.scale_normal(Val::new(2.0));
             scale.fma(excess, scale - ratio)
         };
@@ -83,8 +85,10 @@ fn normcdf<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
 
     let a = magnitude_limited_to(x, by_format::<F, _>(NORMCDF_VANISHES[0], NORMCDF_VANISHES[1]));
     let a = harmless(!x.above(SATURATES), a, SATURATES);
-    let tail = if is_rough(level) {
-        let (ratio, (k, excess)) = (NORMCDF.rough(a, 0.5), rough_exp_of_product(a * -0.5, a));
+    let tail = if profile().fma && prefers_rows::<F>(level) {
+        tail_from_rows(a, level)
+    } else if is_rough(level) {
+        let (ratio, (k, excess)) = (NORMCDF.rough(a, 0.5), rough_exp_of_square(a, -0.5));
         k.scale_down(ratio.mad(excess, ratio))
     } else {
         let (ratio, Exponential { k, significand, unrounded }) = (NORMCDF.fine(a), exp_of_product(a * -0.5, a));
@@ -94,15 +98,36 @@ fn normcdf<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     x.sign_bit().select(tail, 1.0 - tail)
 }
 
+/// ½·erfc(c + d), where c + d = a/√2 and c has a row in erfc's table. That sum would not fit one word.
+fn tail_from_rows<F: Float>(a: Val<F>, level: Accuracy) -> Val<F> {
+    let [stretch, stretch_rest] = ROOT_HALF.split::<F, 2>();
+    let c = Rounded::product(a, stretch, ERF_STEP_BITS);
+    let [value, packed] = row([&ERFC_VALUES, &ERFC_EXCESSES], c);
+    let (twice_c, leading) = (c.value + c.value, a.fma(stretch, -c.value));
+    let d = a.fma(stretch_rest, leading);
+    let t = twice_c * d;
+    let (linear, series) = (packed.fma(d, t), |terms| integral_minus_one(t, -1.0, d * d, terms));
+    let fall = if level == Accuracy::Fast {
+        linear.fma(series(&[11, 8, 4]), linear)
+    } else {
+        let excess = Rounded::product(packed, 1.0, ERFC_EXCESS_BITS).value;
+        let lesser = (twice_c * stretch_rest).fma(a, excess.fma(d, (excess - packed) * ERFC_ERROR_GAIN.recip()));
+        twice_c.fma(leading, linear.fma(series(&[12, 9, 5]), lesser))
+    };
+    (-value).fma(fall, value) * power_of_two(-ERFC_LIFT_BITS - 1)
+}
+
 fn exp_of_product<F: Float>(a: Val<F>, b: Val<F>) -> Exponential<F> {
     Exponential::of(Pair::product(a, b), Accuracy::Precise)
 }
 
-/// The k and the excess for which e^(a·b) = 2^k·(1 + excess). Only for a profile that fuses.
-fn rough_exp_of_product<F: Float>(a: Val<F>, b: Val<F>) -> (Rounded<F>, Val<F>) {
-    let (k, [ln_2, ln_2_rest]) = (Rounded::product(a * b, LOG2_E, 0), LN_2.short_pair::<F>());
-    let r = k.value.fma(-ln_2_rest, a.fma(b, k.value * -ln_2));
-    (k, r * EXP.at(r, Accuracy::Precise))
+/// The k and the excess for which e^(factor·a²) = 2^k·(1 + excess). The factor is a power of two, and goes into the constants.
+fn rough_exp_of_square<F: Float>(a: Val<F>, factor: f64) -> (Rounded<F>, Val<F>) {
+    let k = Rounded::product(a * a, LOG2_E * factor, 0);
+    let [step, step_rest] = LN_2.short_pair::<F>().map(|piece| -piece / factor);
+    let r = k.value.fma(step_rest, a.fma(a, k.value * step));
+    let terms = EXP.coefficients::<F>(Accuracy::Precise).iter().zip(1..);
+    (k, r * polynomial(r, &Vec::from_iter(terms.map(|(term, power)| term * factor.powi(power)))))
 }
 
 /// e^(u²)·erfc u as a function of a ≥ 0, of which u is a fixed multiple.

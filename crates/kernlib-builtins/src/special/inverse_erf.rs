@@ -11,7 +11,7 @@ use crate::math::kit::*;
 use crate::math::log::{Factors, log2};
 use crate::{Accuracy, Builtin, Special, floats};
 use fitted::*;
-use kernlib_ir::{Estimate, trace::*};
+use kernlib_ir::{Estimate, Estimates, trace::*};
 use std::f64::consts::FRAC_1_SQRT_2;
 
 pub fn builtins() -> Vec<Builtin> {
@@ -88,7 +88,16 @@ fn less_square<F: Float>(c: Val<F>, a: Val<F>) -> Val<F> {
 /// G(v·2^shift) − 1.
 fn rough_excess<F: Float>(v: Val<F>, shift: i64) -> Val<F> {
     // The logarithm errs by more the further it is from zero, so its zero is moved to where G is steep.
-    MIDDLE.at(rough_log2(v, shift + 2), Accuracy::Fast)
+    middle_fit(rough_log2(v, shift + 2), Accuracy::Fast)
+}
+
+/// One long chain would keep a CPU waiting, so there all but the leading terms are summed in two.
+fn middle_fit<F: Float>(t: Val<F>, level: Accuracy) -> Val<F> {
+    if profile().estimates == Estimates::Fine {
+        return MIDDLE.at(t, level);
+    }
+    let (leading, rest) = MIDDLE.coefficients::<F>(level).split_at(2);
+    horner(t, leading.iter().map(|&term| Val::new(term)).chain([long_polynomial(t, rest)]))
 }
 
 /// log₂ v + shift for a normal v, with a small absolute error.
@@ -109,7 +118,7 @@ fn rough_log2<F: Float>(v: Val<F>, shift: i64) -> Val<F> {
 /// x·G(v). G is so flat that the rounding of v costs a fifth of a ULP.
 fn times_gain<F: Float>(x: Pair<F>, v: Val<F>) -> Val<F> {
     let log = Factors::of_normal(v).natural();
-    let curve = MIDDLE.at(-3.0 - log.value(), Accuracy::Precise);
+    let curve = middle_fit(-3.0 - log.value(), Accuracy::Precise);
     let line = log.hi.mad(-0.25, 0.875);
     let rest = log.lo.mad(-0.25, curve) + log.hi.mad(-0.25, 0.875 - line);
     let lesser = Pair::new(0.0, x.hi * rest).plus_low_product(x.lo, line + rest).lo;

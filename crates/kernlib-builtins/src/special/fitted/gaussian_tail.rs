@@ -180,3 +180,7 @@ pub const NORMCDF_DENOMINATOR: Fit = Fit {
 /// 1/√π.
 pub const INVERSE_ROOT_PI: Constant =
     Constant { words: [0x906eba8214db688d, 0x71d48a7f6bfec344, 0x1409a0ebac3e7517, 0x39a15830cce620b0], exponent: 0 };
+
+/// √½.
+pub const ROOT_HALF: Constant =
+    Constant { words: [0xb504f333f9de6484, 0x597d89b3754abe9f, 0x1d6f60ba893ba84c, 0xed17ac8583339915], exponent: 0 };
