@@ -90,7 +90,8 @@ fn plus_log1p_exp<F: Float>(base: Val<F>, z: Pair<F>, level: Accuracy) -> Val<F>
     let quotient = significand / Pair::from(2.0).plus_smaller(e);
     let linear = quotient.map(|word| word + word);
     let s = quotient.hi * k.scale_down(Val::new(1.0));
-    let cubic = quotient.hi.mad(ATANH_TO_A_THIRD.at(s * s, Accuracy::Precise), linear.lo);
+    let series = long_polynomial(s * s, ATANH_TO_A_THIRD.coefficients::<F>(Accuracy::Precise));
+    let cubic = quotient.hi.mad(series, linear.lo);
     let logarithm = linear.plus_low_product(s * s, cubic);
 
     // Beside a tiny base, the low word would underflow.

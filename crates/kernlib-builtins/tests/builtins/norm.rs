@@ -71,6 +71,23 @@ fn the_length_of_an_array_holds_its_bound_at_any_scale() {
     assert_bounds_hold::<f64>();
 }
 
+fn assert_lone_sides_come_back<F: Float>() {
+    on_each_profile::<F>(|norms, level| {
+        let mut rng = Rng::with_seed(2);
+        for _ in 0..300 {
+            let side = F::nearest((1.0 + rng.f64()) * power_of_two(rng.i64(F::MIN_EXPONENT..F::MAX_EXPONENT)));
+            assert_eq!(norms.of::<F>(&[0.0, -side, 0.0])[0], side, "at {level:?}");
+        }
+        assert_eq!(norms.of::<F>(&[3.0, 4.0, 12.0])[0], 13.0);
+    });
+}
+
+#[test]
+fn a_length_along_an_axis_is_exact() {
+    assert_lone_sides_come_back::<f32>();
+    assert_lone_sides_come_back::<f64>();
+}
+
 fn assert_special_values_hold<F: Float>() {
     on_each_profile::<F>(|norms, _| {
         assert_eq!(norms.of::<F>(&[]), [0.0, f64::INFINITY]);

@@ -36,8 +36,8 @@ fn erfcx<R: Real>(x: R) -> R {
 
 /// The r for which erf r = x, given also the `rest` 1 − |x|. The lesser of the two must be exact.
 fn inverse<R: Real>(x: R, rest: R) -> R {
-    /// So many of Newton's steps settle a double from either start, and one more doubles its bits.
-    const STEPS: usize = 8;
+    /// After a step this small beside the root, a double is settled. One more doubles its bits.
+    const SETTLED: f64 = 1e-9;
 
     let (signed, rough_rest) = (x.to_double(), rest.to_double());
     if signed == 0.0 {
@@ -46,8 +46,10 @@ fn inverse<R: Real>(x: R, rest: R) -> R {
     if rough_rest.is_nan() || rough_rest <= 0.0 {
         return R::of(if rough_rest == 0.0 { f64::INFINITY * signed } else { f64::NAN });
     }
-    let start = if signed.abs() < 0.5 { 0.0 } else { (-rough_rest.ln()).sqrt() };
-    let rough = (0..STEPS).fold(start, |r, _| newton_step(r, signed.abs(), rough_rest));
+    let (mut rough, mut before) = (if signed.abs() < 0.5 { 0.0 } else { (-rough_rest.ln()).sqrt() }, f64::MAX);
+    while (rough - before).abs() > (SETTLED * rough).max(f64::MIN_POSITIVE) {
+        (rough, before) = (newton_step(rough, signed.abs(), rough_rest), rough);
+    }
     newton_step(R::of(rough), call("abs", x), rest) * R::of(signed.signum())
 }
 
