@@ -10,9 +10,10 @@ use rayon::prelude::*;
 impl Case {
     /// For a function of one float, the bits of each input whose true result is within 4 ULP of a double from the
     /// middle of two floats, and of its correctly rounded result. Our own double sifts the inputs, as it is quicker,
-    /// and the reference decides. Panics if that double was left out of the build.
+    /// and the reference decides. Panics if that double was left out of the build, or MPFR for a special function.
     pub fn hard_cases(&self) -> Vec<(u32, u32)> {
         const BATCH: u32 = 1 << 12;
+        assert!(self.reference.covers(Format::Double), "the search needs the `mpfr` feature");
         let sieve = kernlib_compiled::find(self.name(), "fast", 64).expect("every function is compiled");
         let batch = |number: u32| {
             let xs: Vec<f64> = (0..BATCH).map(|offset| f32::from_bits(number * BATCH + offset).into()).collect();
@@ -38,7 +39,7 @@ impl Case {
 }
 
 /// Whether the doubles `ulps` steps to either side of y round to different floats.
-fn is_near_midpoint(y: f64, ulps: u64) -> bool {
+pub(crate) fn is_near_midpoint(y: f64, ulps: u64) -> bool {
     let [below, above] = [y.abs().to_bits().wrapping_sub(ulps), y.abs().to_bits() + ulps].map(f64::from_bits);
     (below as f32) < (above as f32)
 }

@@ -154,7 +154,9 @@ impl Order {
         let offset = Offset::of(mantissa, zero.map(Val::new));
         let rest = of_square(&self.y_rest, a, level);
         if level == Accuracy::Fast {
-            let excess = offset.times((zero[0] + zero[1]).recip().into(), level);
+            let inverse = F::nearest(zero[0].recip());
+            let shortfall = zero[0].mul_add(-inverse, 1.0) - zero[1] * inverse;
+            let excess = offset.times(Pair::new(inverse, shortfall * inverse), level);
             let factor = self.times_power(self.y_factor.high.at(a * a, level).into(), a, level);
             let rest = if self.number == 0 { rest.hi } else { quotient(rest.hi, a) };
             return log1p_of_pair(excess, Some(binades), level).mad(factor.hi, rest).into();

@@ -58,7 +58,8 @@ fn of_positive<F: Float>(x: Pair<F>, level: Accuracy) -> Pair<F> {
         let half = x.hi.mad(0.5, -0.5 * zero[0]) - 0.5 * zero[1];
         let logarithm = log1p_of_pair(half.into(), None, level);
         let ratio = quotient(limited - zero[0] - zero[1], limited);
-        return ratio.mad(excess() + LN_2.nearest(), logarithm).into();
+        let ln_2 = LN_2.pair();
+        return ratio.mad(ln_2.hi, ratio.mad(excess() + ln_2.lo, logarithm)).into();
     }
     let from_zero = |x: Pair<F>| ((x - zero[0]).normalised() - Pair::new(zero[1], zero[2])).normalised();
     let limited_pair = Pair::new(limited, limited.equals(x.hi).select(x.lo, 0.0));

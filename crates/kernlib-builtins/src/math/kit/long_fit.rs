@@ -102,7 +102,8 @@ impl<F: Float> Offset<F> {
         if level != Accuracy::Fast {
             return self.whole() * factor;
         }
-        self.from_centre.hi.mad(factor.hi, self.rest.hi * factor.hi).into()
+        let small = Pair::new(0.0, self.rest.hi * factor.hi).plus_low_product(self.from_centre.hi, factor.lo).lo;
+        self.from_centre.hi.mad(factor.hi, small).into()
     }
 }
 

@@ -69,10 +69,13 @@ impl Term {
     }
 
     /// Its value to about a double's precision, by MPFR only where nothing quicker will do. NaN if this build cannot.
+    /// With MPFR, that rounds to the right float.
     pub fn double(&self, args: Args) -> f64 {
         let value = self.value::<f64>(args);
         #[cfg(feature = "mpfr")]
-        let value = value.or_else(|| self.value::<rug::Float>(args).map(|value| value.to_f64()));
+        let value = value
+            .filter(|&value| !crate::hard_cases::is_near_midpoint(value, 64))
+            .or_else(|| self.value(args).map(mpfr::to_double));
         value.unwrap_or(f64::NAN)
     }
 }

@@ -33,6 +33,15 @@ where
     Float::with_val(72, value)
 }
 
+/// The nearest double, or the next where that lies in the middle of two floats and `value` does not.
+pub fn to_double(value: Float) -> f64 {
+    let nearest = value.to_f64();
+    if nearest as f32 == value.to_f32() || nearest.is_nan() {
+        return nearest;
+    }
+    if value > nearest { nearest.next_up() } else { nearest.next_down() }
+}
+
 fn unary(name: &str, x: Float) -> Option<Float> {
     Some(match name {
         "abs" => x.abs(),
