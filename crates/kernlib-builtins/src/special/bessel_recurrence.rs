@@ -40,10 +40,11 @@ fn yn<F: Float>(n: Val<i32>, x: Val<F>, level: Accuracy) -> Val<F> {
     let (level, order) = (level_that_holds(level), order_that_counts(n, x));
     let ordinary = x.at_least(tiny::<F>());
     let (a, steps) = (ordinary.select(x, 1.0), ordinary.select(order, 0));
-    let seeds = ORDERS.each_ref().map(|each| each.second_kind(a, level));
+    // Where Y grows it inherits the relative error of the seeds, and that of `fast` leaves no room.
+    let seeds = ORDERS.each_ref().map(|each| each.second_kind(a, Accuracy::Precise));
     let magnitude = unless_rare(ordinary, climb(steps, a, seeds, level, true), || {
-        let first = y0(harmless(!ordinary, x, 1.0), level);
-        let second = y1(harmless(!ordinary & order.equals(1), x, 1.0), level);
+        let first = y0(harmless(!ordinary, x, 1.0), Accuracy::Precise);
+        let second = y1(harmless(!ordinary & order.equals(1), x, 1.0), Accuracy::Precise);
         let higher = harmless(order.above(1), first, 0.0) * F::MAX_FINITE;
         order.equals(0).select(first, order.equals(1).select(second, higher))
     });
