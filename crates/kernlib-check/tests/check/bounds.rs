@@ -9,6 +9,9 @@ use kernlib_ir::{Linkage, Module, Primitive, Profile};
 fn assert_all_hold(plan: Plan, subjects: impl Fn(&Case) -> Vec<Subject>) {
     let mut reports = Vec::new();
     for case in cases().filter(|case| case.builtin.limit != Limit::Native) {
+        // MPFR takes up to a millisecond for each of these.
+        let is_slow = ["digamma", "jn", "yn"].contains(&case.name());
+        let plan = Plan { samples: if is_slow { plan.samples.min(10_000) } else { plan.samples }, ..plan };
         reports.extend(Sweep::new(&case, &subjects(&case), plan).run().unwrap());
     }
     let failures: Vec<String> = reports.iter().filter(|report| !report.holds()).map(ToString::to_string).collect();
