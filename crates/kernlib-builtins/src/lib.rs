@@ -11,6 +11,7 @@ mod collective;
 mod combiner;
 mod common;
 mod conversion;
+pub mod cuda;
 mod geometric;
 pub mod image;
 mod integer;

@@ -1,8 +1,9 @@
 //! Builds kernlib's builtins as a drop-in libclc.
 //!
 //! A [`Target`] gives the bytes of one library, and a [`Plan`] lays out many as libclc does. [`link`] gives a kernel in
-//! the IR just the builtins that it calls.
+//! the IR just the builtins that it calls. [`libdevice`] stands in for NVIDIA's library.
 
+pub mod libdevice;
 pub mod mesa;
 
 mod builder;

@@ -12,5 +12,5 @@ mod lower;
 mod machine;
 
 pub use destination::*;
-pub use lower::SPARE_CONSTANT_BANK;
+pub use lower::{SPARE_CONSTANT_BANK, ptx_instruction};
 pub use machine::*;

@@ -15,6 +15,9 @@ pub struct UnknownRelease(String);
 impl Release {
     /// The oldest that is known.
     pub const OLDEST: Self = Self(15);
+    /// LLVM 7, for NVIDIA alone: its libNVVM reads nothing later for the GPUs before Blackwell. Only scalar code can be
+    /// written for it, and [`new`](Self::new) does not give it.
+    pub const NVVM: Self = Self(7);
     /// The newest that is known.
     pub const NEWEST: Self = Self(23);
 
@@ -126,7 +129,8 @@ impl Machine {
                 narrow("p:32:32"),
                 since(21, "p6:32:32"),
                 since(21, narrow("p7:32:32")),
-                "i64:64-i128:128",
+                "i64:64",
+                since(Release::OLDEST.0, "i128:128"),
                 since(22, "i256:256"),
                 "v16:16-v32:32-n16:32:64",
             ],

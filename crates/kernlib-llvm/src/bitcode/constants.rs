@@ -22,6 +22,7 @@ pub const CAST: u32 = 11;
 pub const OFFSET: u32 = 12;
 pub const OFFSET_IN_BOUNDS: u32 = 20;
 pub const NUMBERS: u32 = 22;
+const TYPED_ASSEMBLY: u32 = 23;
 pub const POISON: u32 = 26;
 pub const ASSEMBLY: u32 = 30;
 
@@ -100,8 +101,11 @@ impl<'a> Constants<'a> {
             let has_effect = !function.attributes.function.contains(&Attribute::ReadNone);
             let texts = function.assembly.iter().flat_map(|assembly| [&assembly.text, &assembly.constraints]);
             let texts = texts.flat_map(|text| [text.len() as u64].into_iter().chain(characters(text)));
-            let record = Record::new(ASSEMBLY, [types.function(function), has_effect.into()].into_iter().chain(texts));
-            self.add(types.id(Type::CODE_POINTER), record)
+            let (ty, operands) = (types.function(function), [has_effect.into()].into_iter().chain(texts));
+            if types.has_typed_pointers {
+                return self.add(types.typed_pointer(ty, 0), Record::new(TYPED_ASSEMBLY, operands));
+            }
+            self.add(types.id(Type::CODE_POINTER), Record::new(ASSEMBLY, [ty].into_iter().chain(operands)))
         })
     }
 
@@ -188,7 +192,11 @@ impl<'a> Constants<'a> {
     ) -> Result<Record, Fault> {
         let mut typed = Operands::new();
         for &(ty, operand) in operands {
-            typed.extend([types.id(ty), self.id(types, ty, operand)?]);
+            let spelled = match operand {
+                Constant::Global(global) => types.pointing_to(ty, self.module.globals[global].ty),
+                _ => types.id(ty),
+            };
+            typed.extend([spelled, self.id(types, ty, operand)?]);
         }
         let unsupported = || Fault::Unsupported(op.clone());
         Ok(match (op, &typed[..]) {

@@ -1,6 +1,7 @@
 //! Writes a module as LLVM bitcode.
 //!
-//! The records are those of LLVM 15 with opaque pointers, which later releases read too. Only what LLVM has as an
+//! The records are those of LLVM 15 with opaque pointers, which later releases read too; those of simple code can also
+//! be [LLVM 7's](Options::release). Only what LLVM has as an
 //! instruction is written, and with LLVM's meaning: a shift by the width, or a float too large for its integer, gives
 //! poison. Anything else must first become a call of an intrinsic, which is a declaration like any other.
 //!

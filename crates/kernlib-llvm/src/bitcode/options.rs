@@ -16,11 +16,16 @@ pub struct Options<'a> {
     /// The names of the synchronisation scopes: sub-group, work-group, device and system. An empty name is LLVM's
     /// default, the whole system.
     pub scopes: [&'a str; 4],
-    /// The oldest LLVM release that must read the file, 15 or later.
+    /// The oldest LLVM release that must read the file. Before 15, pointers are typed, which only simple code allows:
+    /// each must lead straight from a variable or a parameter to loads and stores of one type.
     pub release: u32,
 }
 
 impl Options<'_> {
+    pub(super) fn has_typed_pointers(&self) -> bool {
+        self.release < 15
+    }
+
     /// LLVM 22 on SPIR's 64-bit target.
     pub const SPIR64: Self = Self {
         triple: "spir64-unknown-unknown",

@@ -3,7 +3,8 @@
 use super::stream::{BlockKind, Record, Stream, characters};
 use super::{AddressSpaces, Error, IndexSet, Options};
 use cranelift_entity::PrimaryMap;
-use kernlib_ir::{Aggregate, AggregateId, Format, Function, Module, Scalar, Type};
+use kernlib_ir::builder::{I8, instructions};
+use kernlib_ir::{Aggregate, AggregateId, Body, Format, Function, Module, Op, Scalar, Type};
 use rustc_hash::FxHashMap;
 
 pub const BLOCK: BlockKind = BlockKind::plain(17);
@@ -13,6 +14,7 @@ pub const VOID: u32 = 2;
 pub const FLOAT: u32 = 3;
 pub const DOUBLE: u32 = 4;
 pub const INTEGER: u32 = 7;
+const TYPED_POINTER: u32 = 8;
 pub const HALF: u32 = 10;
 pub const ARRAY: u32 = 11;
 pub const VECTOR: u32 = 12;
@@ -29,6 +31,7 @@ pub const FIRST_RELEASE_WITH_TARGET_TYPES: u32 = 16;
 /// The types so far, each after those that it refers to. Types that LLVM cannot tell apart have one id.
 pub struct Types<'a> {
     address_spaces: AddressSpaces,
+    pub has_typed_pointers: bool,
     entries: IndexSet<(Option<&'a str>, Record)>,
     aggregates: PrimaryMap<AggregateId, u64>,
     known: FxHashMap<Type, u64>,
@@ -38,6 +41,7 @@ impl<'a> Types<'a> {
     pub fn new(module: &'a Module, options: &Options) -> Result<Self, Error> {
         let mut types = Self {
             address_spaces: options.address_spaces,
+            has_typed_pointers: options.has_typed_pointers(),
             entries: IndexSet::default(),
             aggregates: PrimaryMap::new(),
             known: FxHashMap::default(),
@@ -75,11 +79,28 @@ impl<'a> Types<'a> {
             Type::Scalar(Scalar::Float(Format::Half)) => Record::new(HALF, []),
             Type::Scalar(Scalar::Float(Format::Single)) => Record::new(FLOAT, []),
             Type::Scalar(Scalar::Float(Format::Double)) => Record::new(DOUBLE, []),
+            Type::Scalar(Scalar::Pointer(_)) if self.has_typed_pointers => return self.pointing_to(ty, I8),
             Type::Scalar(Scalar::Pointer(space)) => Record::new(POINTER, [self.address_spaces.number(space).into()]),
         };
         let id = self.add(None, record);
         self.known.insert(ty, id);
         id
+    }
+
+    /// The id of `ty`. If that is a typed pointer, it points to a `pointee`.
+    pub fn pointing_to(&mut self, ty: Type, pointee: Type) -> u64 {
+        match ty {
+            Type::Scalar(Scalar::Pointer(space)) if self.has_typed_pointers => {
+                let pointee = self.id(pointee);
+                self.typed_pointer(pointee, self.address_spaces.number(space))
+            }
+            _ => self.id(ty),
+        }
+    }
+
+    /// A pointer to the type with the id `pointee`.
+    pub fn typed_pointer(&mut self, pointee: u64, space: u32) -> u64 {
+        self.add(None, Record::new(TYPED_POINTER, [pointee, space.into()]))
     }
 
     /// The one type that stands for all of a function's `results`.
@@ -93,7 +114,11 @@ impl<'a> Types<'a> {
 
     pub fn function(&mut self, function: &Function) -> u64 {
         let result = self.results(&function.signature.results);
-        let record = self.list(FUNCTION, [function.variadic.into(), result], &function.signature.params);
+        let mut record = Record::new(FUNCTION, [function.variadic.into(), result]);
+        for (index, &param) in function.signature.params.iter().enumerate() {
+            let pointee = self.has_typed_pointers.then(|| pointee_of(function, index)).flatten();
+            record.operands.push(self.pointing_to(param, pointee.unwrap_or(I8)));
+        }
         self.add(None, record)
     }
 
@@ -112,15 +137,24 @@ impl<'a> Types<'a> {
     }
 
     fn record(&mut self, name: Option<&'a str>, fields: &[Type], packed: bool) -> u64 {
-        let record = self.list(if name.is_some() { NAMED_STRUCT } else { UNNAMED_STRUCT }, [packed.into()], fields);
+        let code = if name.is_some() { NAMED_STRUCT } else { UNNAMED_STRUCT };
+        let record = Record::new(code, [packed.into()].into_iter().chain(fields.iter().map(|&ty| self.id(ty))));
         self.add(name, record)
-    }
-
-    fn list(&mut self, code: u32, first: impl IntoIterator<Item = u64>, types: &[Type]) -> Record {
-        Record::new(code, first.into_iter().chain(types.iter().map(|&ty| self.id(ty))))
     }
 
     fn add(&mut self, name: Option<&'a str>, record: Record) -> u64 {
         self.entries.insert_full((name, record)).0 as u64
     }
+}
+
+/// The type of what `function` reaches through the parameter at `index`.
+fn pointee_of(function: &Function, index: usize) -> Option<Type> {
+    let body = function.body.as_ref()?;
+    let param = body.blocks[Body::ENTRY].params[index];
+    instructions(body).filter(|inst| inst.args.first() == Some(&param)).find_map(|inst| match inst.op {
+        Op::Load { .. } => Some(body.values.ty(inst.results[0])),
+        Op::Store { .. } => Some(body.values.ty(inst.args[1])),
+        Op::Offset(element) => Some(element),
+        _ => None,
+    })
 }

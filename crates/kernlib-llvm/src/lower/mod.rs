@@ -10,6 +10,7 @@ mod constant_bank;
 mod emitter;
 mod fast_math;
 mod nvptx;
+mod nvvm;
 mod pointers;
 mod r600;
 mod symbols;
@@ -18,6 +19,7 @@ mod waves;
 mod x86;
 
 pub use constant_bank::SPARE_CONSTANT_BANK;
+pub use nvvm::ptx_instruction;
 
 use crate::{Architecture, Destination};
 use constant_bank::Bank;

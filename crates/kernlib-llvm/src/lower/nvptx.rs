@@ -1,6 +1,7 @@
 //! NVIDIA's intrinsics.
 
-use super::constant_bank;
+use super::{constant_bank, nvvm};
+use crate::Release;
 use super::emitter::{Emitter, I32, I64, format_of, lane_bits, with_lanes_of};
 use kernlib_ir::trace::Kind;
 use kernlib_ir::{
@@ -14,6 +15,11 @@ const WARP_SIZE: u64 = 32;
 pub(super) fn expand(e: &mut Emitter, inst: &mut Inst, ty: Type) -> Option<Value> {
     if matches!(inst.op, Op::Fma | Op::Binary(Binary::FAdd | Binary::FSub | Binary::FMul) | Op::Compare(_)) {
         constant_bank::load_what_does_not_fit(e, &mut inst.args);
+    }
+    if e.destination.release == Release::NVVM
+        && let Some(portable) = nvvm::expand(e, inst, ty)
+    {
+        return Some(portable);
     }
     let args = &inst.args[..];
     Some(match inst.op {

@@ -1,0 +1,92 @@
+//! Math that is tuned to the bounds in NVIDIA's CUDA Programming Guide, for a machine like NVIDIA's.
+//!
+//! Those bounds lie now above `fast` and now between it and `precise`. A function has a form here where `fast` would miss
+//! the bound, or where another way is quicker on that machine.
+
+mod exact;
+mod power;
+
+pub use exact::half_further;
+pub use power::power_by_squaring;
+
+use crate::{Builtin, Definition};
+use kernlib_ir::Format;
+use std::sync::LazyLock;
+
+/// How many steps from the correctly rounded float and double NVIDIA allows a result to be.
+const STEPS: [(&str, [u8; 2]); 52] = [
+    ("acos", [2, 2]),
+    ("acosh", [4, 3]),
+    ("asin", [2, 2]),
+    ("asinh", [3, 3]),
+    ("atan", [2, 2]),
+    ("atan2", [3, 2]),
+    ("atanh", [3, 2]),
+    ("cbrt", [1, 1]),
+    ("cos", [2, 2]),
+    ("cosh", [2, 1]),
+    ("cospi", [1, 2]),
+    ("erf", [2, 2]),
+    ("erfc", [4, 5]),
+    ("erfcinv", [4, 6]),
+    ("erfcx", [4, 4]),
+    ("erfinv", [2, 5]),
+    ("exp", [2, 1]),
+    ("exp10", [2, 1]),
+    ("exp2", [2, 1]),
+    ("expm1", [1, 1]),
+    ("hypot", [3, 2]),
+    ("i0", [6, 6]),
+    ("i1", [6, 6]),
+    ("j0", [9, 7]),
+    ("j1", [9, 7]),
+    ("jn", [9, 7]),
+    ("lgamma", [6, 4]),
+    ("log", [1, 1]),
+    ("log10", [2, 1]),
+    ("log1p", [1, 1]),
+    ("log2", [1, 1]),
+    ("norm3d", [3, 2]),
+    ("norm4d", [3, 2]),
+    ("normcdf", [5, 5]),
+    ("normcdfinv", [5, 8]),
+    ("pow", [4, 2]),
+    ("rcbrt", [1, 1]),
+    ("rhypot", [2, 1]),
+    ("rnorm3d", [2, 1]),
+    ("rnorm4d", [2, 1]),
+    ("rsqrt", [2, 1]),
+    ("sin", [2, 2]),
+    ("sincos", [2, 2]),
+    ("sincospi", [1, 2]),
+    ("sinh", [3, 2]),
+    ("sinpi", [1, 2]),
+    ("tan", [4, 2]),
+    ("tanh", [2, 1]),
+    ("tgamma", [5, 10]),
+    ("y0", [9, 7]),
+    ("y1", [9, 7]),
+    ("yn", [9, 7]),
+];
+
+/// A definition, and the name of the builtin that it is a form of.
+type Form = (&'static str, Definition);
+
+/// The names of the builtins that have a [`bound`].
+pub fn bounded() -> impl Iterator<Item = &'static str> {
+    STEPS.into_iter().map(|(name, _)| name)
+}
+
+/// The error in ULP below which a result of the builtin `name` is within NVIDIA's bound. That counts whole steps from the
+/// correctly rounded result, which may itself be half a ULP off.
+pub fn bound(name: &str, format: Format) -> Option<f64> {
+    let (_, steps) = STEPS.iter().find(|(known, _)| *known == name)?;
+    Some(f64::from(steps[usize::from(format == Format::Double)]) + 0.5)
+}
+
+/// What stands for a `definition` of `builtin`, to be called at `fast`. It needs fused multiply-add and a GPU's estimates.
+pub fn form(builtin: &Builtin, definition: &'static Definition) -> &'static Definition {
+    static FORMS: LazyLock<Vec<Form>> = LazyLock::new(|| [exact::forms].into_iter().flat_map(|family| family()).collect());
+    let is_it = |(name, form): &&Form| *name == builtin.name && form.params == definition.params;
+    FORMS.iter().find(is_it).map_or(definition, |(_, form)| form)
+}
