@@ -5,6 +5,7 @@
 
 mod clang;
 mod compiler;
+mod cuda;
 mod dialect;
 mod front;
 mod gpu;

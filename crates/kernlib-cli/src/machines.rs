@@ -6,7 +6,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use clap::builder::PossibleValuesParser;
 use kernlib_builtins::Accuracy;
 use kernlib_check::{
-    BuildOptions, Call, Clspv, Cpu, Cuda, InstructionSet, Interpreter, Library, Machine, OpenClWith, Ptx, Vectoriser,
+    BuildOptions, Call, Clspv, Cpu, Cuda, InstructionSet, Interpreter, Libdevice, Library, Machine, OpenClWith, Ptx, Vectoriser,
 };
 use kernlib_libclc::{Target, files};
 use kernlib_run::{Gpu, OpenCl};
@@ -36,6 +36,9 @@ pub struct Machines {
     /// Further bitcode serves what the first calls
     #[arg(long, value_name = "FILE", conflicts_with = "read_ptx")]
     lib: Vec<PathBuf>,
+    /// Run kernlib's libdevice, with and without flushing, and hold it to NVIDIA's bounds. Interpreted, or --on gpu
+    #[arg(long, conflicts_with_all = ["target", "profile", "isa", "in_kernels", "lib", "clspv", "build_options", "accuracy"])]
+    libdevice: bool,
     /// Only compile the kernels for the GPU, into this file. It takes clang, but no GPU
     #[arg(long, value_name = "FILE", conflicts_with = "read_ptx")]
     write_ptx: Option<PathBuf>,
@@ -68,6 +71,7 @@ impl Machines {
         let (bitcode, shared): (Vec<_>, Vec<_>) = self.lib.iter().cloned().partition(|path| is_bitcode(path));
         let compile = || {
             let ptx = match &bitcode[..] {
+                [] if self.libdevice => Ptx::compile_for_libdevice(calls),
                 [] if options.is_empty() => Ptx::compile(calls, levels),
                 [] => Ptx::compile_under(calls, levels, options.clone()),
                 [library, others @ ..] => Ptx::compile_with(library, others, calls),
@@ -82,6 +86,10 @@ impl Machines {
         let mut machines = Vec::new();
         for place in &places {
             machines.extend(match place {
+                Place::Interp if self.libdevice => boxed(Libdevice::in_both_modes(None)),
+                Place::Cpu | Place::Opencl if self.libdevice => {
+                    return Err(Usage(anyhow!("--libdevice needs --on interp or --on gpu")).into());
+                }
                 Place::Interp => boxed(self.interpreters()),
                 Place::Cpu if self.in_kernels => {
                     boxed(self.kernel_cpus()?.into_iter().map(|cpu| Vectoriser::new(cpu, options.clone())))
@@ -100,7 +108,8 @@ impl Machines {
                     let (saved, gpu) = (saved.transpose()?, Gpu::open()?);
                     let ptx = saved.map_or_else(compile, Ok)?;
                     // SAFETY: the kernels are ours, or the user has asked that those of a file be run.
-                    boxed([unsafe { Cuda::new_unchecked(&gpu, ptx, calls, levels) }?])
+                    let cuda = unsafe { Cuda::new_unchecked(&gpu, ptx, calls, levels) }?;
+                    if self.libdevice { boxed(Libdevice::in_both_modes(Some(cuda))) } else { boxed([cuda]) }
                 }
             });
         }
@@ -122,7 +131,7 @@ impl Machines {
     }
 
     fn takes_kernels(&self, place: Place) -> bool {
-        matches!(place, Place::Gpu | Place::Opencl) || place == Place::Cpu && self.in_kernels
+        place == Place::Opencl || place == Place::Gpu && !self.libdevice || place == Place::Cpu && self.in_kernels
     }
 
     /// What kernels are built with.
@@ -159,7 +168,8 @@ impl Machines {
                 places.push(place);
             }
         }
-        Ok(if places.is_empty() && self.clspv.is_none() { vec![Place::Cpu] } else { places })
+        let usual = if self.libdevice { Place::Interp } else { Place::Cpu };
+        Ok(if places.is_empty() && self.clspv.is_none() { vec![usual] } else { places })
     }
 
     fn instruction_sets(&self) -> Vec<InstructionSet> {

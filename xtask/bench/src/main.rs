@@ -23,6 +23,7 @@ enum Race {
     Gpu(gpu::Args),
     #[cfg(target_arch = "x86_64")]
     Kernels(kernels::Args),
+    Libdevice(gpu::libdevice::Args),
     Link(link::Args),
     Mesa(mesa::start_up::Args),
     MesaMath(mesa::math::Args),
@@ -40,6 +41,7 @@ fn main() -> anyhow::Result<()> {
         Race::Gpu(args) => args.run(),
         #[cfg(target_arch = "x86_64")]
         Race::Kernels(args) => args.run(),
+        Race::Libdevice(args) => args.run(),
         Race::Link(args) => args.run(),
         Race::Mesa(args) => args.run(),
         Race::MesaMath(args) => args.run(),

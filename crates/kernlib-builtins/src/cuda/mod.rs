@@ -85,7 +85,7 @@ pub fn bound(name: &str, format: Format) -> Option<f64> {
 }
 
 /// What stands for a `definition` of `builtin`, to be called at `fast`. It needs fused multiply-add and a GPU's estimates.
-pub fn form(builtin: &Builtin, definition: &'static Definition) -> &'static Definition {
+pub fn form<'a>(builtin: &Builtin, definition: &'a Definition) -> &'a Definition {
     static FORMS: LazyLock<Vec<Form>> = LazyLock::new(|| [exact::forms].into_iter().flat_map(|family| family()).collect());
     let is_it = |(name, form): &&Form| *name == builtin.name && form.params == definition.params;
     FORMS.iter().find(is_it).map_or(definition, |(_, form)| form)

@@ -2,7 +2,7 @@
 
 use super::kernel::Kernel;
 use super::shipped::Shipped;
-use super::{Call, Implementation, Machine, Shape, Subject, own_subjects};
+use super::{Call, Implementation, Machine, Shape, Subject, libdevice, own_subjects};
 use crate::{BuildOptions, Case, Error, Result};
 use kernlib_builtins::{Accuracy, Definition};
 use kernlib_ir::{Primitive, Profile};
@@ -31,7 +31,7 @@ pub struct Ptx {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct Module {
+pub(super) struct Module {
     kernels: Vec<String>,
     ptx: String,
 }
@@ -90,8 +90,12 @@ impl Ptx {
         Ok(Self { library, options: BuildOptions::default(), modules, left_out })
     }
 
-    fn kernel_name(&self, call: Call, level: Accuracy) -> String {
-        call.kernel_name(if self.library.is_some() { FOREIGN } else { level.name() })
+    pub(super) fn of_libdevice(modules: Vec<Module>) -> Self {
+        Self { library: None, options: BuildOptions::default(), modules, left_out: Vec::new() }
+    }
+
+    fn group(&self, level: Accuracy) -> &'static str {
+        if self.library.is_some() { FOREIGN } else { level.name() }
     }
 }
 
@@ -154,7 +158,7 @@ impl Module {
         Ok(Self::of(calls, group, ptx))
     }
 
-    fn of(calls: &[Call], group: &str, ptx: String) -> Self {
+    pub(super) fn of(calls: &[Call], group: &str, ptx: String) -> Self {
         Self { kernels: calls.iter().map(|call| call.kernel_name(group)).collect(), ptx }
     }
 }
@@ -180,14 +184,25 @@ impl Cuda {
     /// Each kernel must touch only its own row of its arrays, as a GPU may reach the memory of this process. Those of
     /// [`Ptx::compile`] do. Those that call another's library, or were read from a file, can do anything.
     pub unsafe fn new_unchecked(gpu: &Gpu, ptx: Ptx, calls: &[Call], levels: &[Accuracy]) -> Result<Self> {
-        let wanted: Vec<String> = calls
-            .iter()
-            .flat_map(|&call| levels.iter().map(move |&level| (call, level)))
-            .map(|(call, level)| ptx.kernel_name(call, level))
-            .collect();
+        let groups = levels.iter().map(|&level| ptx.group(level)).chain(libdevice::GROUPS);
+        let wanted = Vec::from_iter(groups.flat_map(|group| calls.iter().map(move |call| call.kernel_name(group))));
         let modules = ptx.modules.par_iter().filter(|module| module.kernels.iter().any(|name| wanted.contains(name)));
         let load = |module: &Module| Ok(gpu.load(&Source::Ptx(module.ptx.clone()), Accuracy::Fast)?.into());
         Ok(Self { gpu_name: gpu.name().into(), programs: modules.map(load).collect::<Result<_>>()?, ptx })
+    }
+
+    pub(super) fn gpu_name(&self) -> &str {
+        &self.gpu_name
+    }
+
+    /// The kernel for `call` among those of a `group`.
+    pub(super) fn kernel(&self, call: Call, group: &str) -> Result<Box<dyn Implementation>> {
+        let name = call.kernel_name(group);
+        let has_it = |program: &&Arc<Program>| program.kernels().iter().any(|kernel| kernel.name == name);
+        match self.programs.iter().find(has_it) {
+            Some(program) => Ok(Box::new(Kernel { program: program.clone(), name, shape: Shape::of(call.definition) })),
+            None => Err(Error::Lacks { machine: "the PTX".into(), what: format!("kernel {name}") }),
+        }
     }
 }
 
@@ -205,12 +220,7 @@ impl Machine for Cuda {
     }
 
     fn load(&self, call: Call, level: Accuracy) -> Result<Box<dyn Implementation>> {
-        let name = self.ptx.kernel_name(call, level);
-        let has_it = |program: &&Arc<Program>| program.kernels().iter().any(|kernel| kernel.name == name);
-        match self.programs.iter().find(has_it) {
-            Some(program) => Ok(Box::new(Kernel { program: program.clone(), name, shape: Shape::of(call.definition) })),
-            None => Err(Error::Lacks { machine: "the PTX".into(), what: format!("kernel {name}") }),
-        }
+        self.kernel(call, self.ptx.group(level))
     }
 
     fn subjects(&self, case: &Case, levels: &[Accuracy]) -> Result<Vec<Subject>> {

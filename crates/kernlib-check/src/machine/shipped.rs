@@ -38,10 +38,10 @@ impl Shipped {
     }
 }
 
-fn file_of(bytes: &[u8]) -> Result<NamedTempFile> {
+pub(super) fn file_of(bytes: &[u8]) -> Result<NamedTempFile> {
     NamedTempFile::new().and_then(|file| fs::write(&file, bytes).map(|()| file)).map_err(failed)
 }
 
-fn failed(reason: impl ToString) -> Error {
+pub(super) fn failed(reason: impl ToString) -> Error {
     Error::Compile { compiler: "clang".into(), reason: reason.to_string() }
 }

@@ -14,6 +14,7 @@ mod list;
 pub mod llvm_spirv;
 #[cfg(feature = "run")]
 pub mod run;
+mod with_libdevice;
 
 use std::io::Write;
 
@@ -39,6 +40,7 @@ pub enum Command {
     #[cfg(not(feature = "run"))]
     Run(left_out::Args),
     LlvmSpirv(llvm_spirv::Args),
+    WithLibdevice(with_libdevice::Args),
 }
 
 impl Command {
@@ -61,6 +63,7 @@ impl Command {
             #[cfg(not(feature = "run"))]
             Self::Compile(args) | Self::Run(args) => args.refuse("run"),
             Self::LlvmSpirv(args) => args.run(out),
+            Self::WithLibdevice(args) => args.run(),
         }
     }
 }

@@ -68,6 +68,11 @@ impl Export {
         self
     }
 
+    /// The types of the numbers that it takes and gives.
+    pub fn types(&self) -> impl Iterator<Item = Primitive> {
+        self.params.iter().map(|&(Param::Value(ty) | Param::In(ty) | Param::Out(ty))| ty).chain(self.result)
+    }
+
     /// Its symbol.
     pub fn symbol(&self) -> String {
         format!("__nv_{}", self.name)

@@ -6,7 +6,7 @@
 use super::cuda;
 use super::job::{Input, Job, Round, Workload};
 use crate::set::{Function, encode, uniform};
-use kernlib_builtins::{Chapter, Definition};
+use kernlib_builtins::Chapter;
 use kernlib_ir::{Format, Primitive};
 use kernlib_run::{Grid, Source};
 use std::sync::Arc;
@@ -21,13 +21,19 @@ const DISTINCT: usize = 1 << 16;
 /// Steps of a large float are whole last places, and a sum over whole periods would leave nothing to compare.
 const STEP: f64 = 1.0 / (1 << 18) as f64;
 
-const ARGUMENTS: [&str; 3] = ["x", "y", "z"];
+const UNIT: &str = "billions of calls a second";
+
+pub const ARGUMENTS: [&str; 4] = ["x", "y", "z", "w"];
+
+/// How CUDA starts a kernel, marks a pointer to global memory, and finds a work-item's number.
+pub const CUDA: [&str; 3] = ["extern \"C\" __global__", "", "blockIdx.x * blockDim.x + threadIdx.x"];
+const OPENCL: [&str; 3] = ["kernel", "global ", "get_global_id(0)"];
 
 /// A function at one type.
-struct Call {
-    function: Function,
-    definition: &'static Definition,
-    ty: Primitive,
+pub struct Call {
+    pub function: Function,
+    pub params: Vec<Primitive>,
+    pub ty: Primitive,
 }
 
 /// Where the first argument starts.
@@ -46,49 +52,56 @@ pub fn jobs(unroll: u32) -> impl Iterator<Item = Job> {
         Chapter::Math.builtins().iter().filter_map(move |builtin| {
             let definition = builtin.definitions.iter().find(|definition| definition.params[0] == ty)?;
             let function = Function::named(&builtin.name).unwrap_or_else(|| panic!("{} has no range", builtin.name));
-            Some(Arc::new(Call { function, definition, ty }).job(unroll, flushes))
+            let call = Arc::new(Call { function, params: definition.params.clone(), ty });
+            Some(call.job(definition.results.get(1), unroll, flushes))
         })
     })
 }
 
 impl Call {
-    fn job(self: Arc<Self>, unroll: u32, flushes: bool) -> Job {
+    /// `second` is the type of a second result.
+    fn job(self: Arc<Self>, second: Option<&Primitive>, unroll: u32, flushes: bool) -> Job {
         let (name, ty) = (self.function.name, self.ty);
         let kernel = format!("{name}_{ty}{}", if flushes { "_flushed" } else { "" });
-        let second = self.definition.results.get(1).map(|_| "&second");
-        let arguments = ARGUMENTS[..self.definition.params.len()].iter().copied().chain(second);
+        let arguments = ARGUMENTS[..self.params.len()].iter().copied().chain(second.map(|_| "&second"));
         let arguments = arguments.collect::<Vec<_>>().join(", ");
-        let source = |head, global, id, call| self.source(unroll, &format!("{head} void {kernel}"), global, id, call);
-        let opencl = Source::opencl_c(source("kernel", "global ", "get_global_id(0)", format!("{name}({arguments})")));
+        // CUDA promises only three bits of a quotient.
+        let (second, and_second) = match second {
+            Some(Primitive::Int) => ("int second;", "sum += second % 8;"),
+            Some(_) => ("T second;", "sum += second;"),
+            None => ("", ""),
+        };
+        let source = |language, call: String| {
+            self.source(language, &kernel, unroll, [second, &format!("sum += {call}; {and_second}"), ""])
+        };
+        let opencl = Source::opencl_c(source(OPENCL, format!("{name}({arguments})")));
         let opencl = opencl.with_options(flushes.then_some("-cl-denorms-are-zero"));
+        let mut rounds = if flushes { self.rounds(&format!("{ty}, flushing"), name) } else { self.rounds(ty.name(), name) };
+        if flushes {
+            rounds.truncate(1);
+        } else if !self.function.is_common() {
+            rounds[0].table = format!("{ty}, others: {UNIT}");
+        }
         Job {
             name,
             flushes,
             only_calls: true,
             has_libclc: self.function.is_common() && !flushes,
-            opencl: Box::new(move || Ok(opencl.clone())),
-            cuda: source(
-                "extern \"C\" __global__",
-                "",
-                "blockIdx.x * blockDim.x + threadIdx.x",
-                cuda::call(name, &arguments),
-            ),
-            rounds: self.rounds(flushes),
+            opencl: Some(Box::new(move || Ok(opencl.clone()))),
+            cuda: source(CUDA, cuda::call(name, &arguments)),
+            rounds,
             kernel,
         }
     }
 
-    fn rounds(self: &Arc<Self>, flushes: bool) -> Vec<Round> {
-        let (Function { name, .. }, ty) = (&self.function, self.ty);
+    /// The ordinary range in the table `title`, and the wide one and the special arguments in tables of their own.
+    pub fn rounds(self: &Arc<Self>, title: &str, name: &str) -> Vec<Round> {
         let round = |table: &str, name, start| {
-            let (table, call) = (format!("{ty}{table}: billions of calls a second"), self.clone());
+            let (table, call) = (format!("{title}{table}: {UNIT}"), self.clone());
             Round { table, name, workload: Box::new(move || call.workload(start)) }
         };
-        if flushes {
-            return vec![round(", flushing", name.to_string(), Start::Ordinary)];
-        }
         let mut rounds =
-            vec![round(if self.function.is_common() { "" } else { ", others" }, name.to_string(), Start::Ordinary)];
+            vec![round("", name.to_string(), Start::Ordinary)];
         rounds.extend(self.function.wide(self.format(), 1).map(|_| round(", wide", name.to_string(), Start::Wide)));
         for (what, value) in self.function.specials(self.format()) {
             let special = |percent| {
@@ -107,30 +120,25 @@ impl Call {
         self.ty.format().expect("floats are raced")
     }
 
-    /// One text for both languages, so that all contestants have the same loop.
-    fn source(&self, unroll: u32, head: &str, global: &str, id: &str, call: String) -> String {
-        let (ty, params) = (self.ty, ARGUMENTS.iter().zip(&self.definition.params));
+    /// One text for both languages, so that all contestants have the same loop. `statements` stand before, in and after it.
+    pub fn source(&self, [head, global, id]: [&str; 3], kernel: &str, unroll: u32, statements: [&str; 3]) -> String {
+        let (ty, params, [before, step, after]) = (self.ty, ARGUMENTS.iter().zip(&self.params), statements);
         let each =
             |piece: &dyn Fn(&str, Primitive) -> String| params.clone().map(|(x, &ty)| piece(x, ty)).collect::<String>();
         let lists = each(&|x, ty| format!("{global}const {ty} *{x}_starts, {global}const {ty} *{x}_steps, "));
         let starts =
             each(&|x, ty| format!("{ty} {x} = {x}_starts[id % {DISTINCT}], {x}_step = {x}_steps[id % {DISTINCT}]; "));
         let steps = each(&|x, _| format!(", {x} += {x}_step"));
-        // CUDA promises only three bits of a quotient.
-        let (second, and_second) = match self.definition.results.get(1) {
-            Some(Primitive::Int) => ("int second;", "sum += second % 8;"),
-            Some(_) => ("T second;", "sum += second;"),
-            None => ("", ""),
-        };
         format!(
             "typedef {ty} T;
-{head}({lists}{global}T *sums) {{
+{head} void {kernel}({lists}{global}T *sums) {{
     unsigned id = {id};
-    T sum = 0; {starts}{second}
+    T sum = 0; {starts}{before}
     #pragma unroll {unroll}
     for (int i = 0; i < {CALLS}; i++{steps}) {{
-        sum += {call}; {and_second}
+        {step}
     }}
+    {after}
     sums[id] = sum;
 }}
 "
@@ -139,17 +147,19 @@ impl Call {
 
     fn workload(&self, start: Start) -> Workload {
         let (format, mut args, mut left_open) = (self.format(), Vec::new(), Vec::new());
-        for ((seed, range), &ty) in (1..).zip(self.function.ranges).zip(&self.definition.params) {
+        // The first float takes the wide and the special arguments.
+        let varied = 1 + u64::from(self.params[0].format().is_none());
+        for ((seed, range), &ty) in (1..).zip(self.function.ranges).zip(&self.params) {
             let step = (range.end - range.start) * STEP;
             // Twice the room that the steps take, as each is rounded.
             let starts = uniform(range.start..range.end - 2.0 * step * CALLS as f64, DISTINCT, seed);
             let mut lanes: Vec<[f64; 2]> = starts.map(|start| [start, step]).collect();
             let from = |start: f64| [start, 0.0];
             match start {
-                Start::Wide if seed == 1 => {
+                Start::Wide if seed == varied => {
                     lanes = self.function.wide(format, DISTINCT).into_iter().flatten().map(from).collect()
                 }
-                Start::Special(value, share) if seed == 1 => {
+                Start::Special(value, share) if seed == varied => {
                     left_open = uniform(0.0..1.0, DISTINCT, 9).map(|draw| draw < share).collect();
                     lanes
                         .iter_mut()

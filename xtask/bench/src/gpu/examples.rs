@@ -16,7 +16,7 @@ pub fn jobs() -> [Job; 3] {
         flushes: false,
         has_libclc: true,
         only_calls: false,
-        opencl: Box::new(move || Source::read(&root().join(format!("examples/{name}.cl")))),
+        opencl: Some(Box::new(move || Source::read(&root().join(format!("examples/{name}.cl"))))),
         cuda: cuda.to_owned(),
         rounds: vec![Round { table: TABLE.to_owned(), name: name.to_owned(), workload: Box::new(workload) }],
     };

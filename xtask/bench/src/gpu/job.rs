@@ -7,6 +7,12 @@ use std::path::{Path, PathBuf};
 /// The folder and the name of the second peer.
 pub const NEWEST: (&str, &str) = ("newest", "libdevice 13.5");
 
+/// The same of kernlib's libdevice.
+pub const OURS: (&str, &str) = ("kernlib", "kernlib's libdevice");
+
+/// Makes a kernel's OpenCL C.
+pub type OpenCl = Box<dyn Fn() -> kernlib_run::Result<Source> + Send + Sync>;
+
 pub struct Job {
     /// The function or example, as the report calls it.
     pub name: &'static str,
@@ -17,8 +23,9 @@ pub struct Job {
     pub has_libclc: bool,
     /// Whether its CUDA needs nothing but libdevice, so that the newest of those can race without nvcc.
     pub only_calls: bool,
-    /// Only preparing needs this, so the machine with the GPU needs no checkout.
-    pub opencl: Box<dyn Fn() -> kernlib_run::Result<Source> + Send + Sync>,
+    /// Only preparing needs this, so the machine with the GPU needs no checkout. Without it, the CUDA races itself with
+    /// two libdevices.
+    pub opencl: Option<OpenCl>,
     pub cuda: String,
     pub rounds: Vec<Round>,
 }
@@ -57,14 +64,18 @@ impl Job {
 
     /// The folders of NVIDIA's programs: that of nvcc, and that with the newest libdevice.
     pub fn peers(&self) -> &'static [&'static str] {
-        &["cuda", NEWEST.0][..if self.only_calls { 2 } else { 1 }]
+        match (&self.opencl, self.only_calls) {
+            (None, _) => &[NEWEST.0],
+            (_, true) => &["cuda", NEWEST.0],
+            (_, false) => &["cuda"],
+        }
     }
 
     /// The folders and names of the libraries that race NVIDIA's.
     pub fn contestants(&self) -> &'static [(&'static str, &'static str)] {
         const ALL: [(&str, &str); 3] =
             [("fast", "kernlib fast"), ("precise", "kernlib precise"), ("libclc", "libclc 22")];
-        &ALL[..if self.has_libclc { 3 } else { 2 }]
+        if self.opencl.is_none() { &[OURS] } else { &ALL[..if self.has_libclc { 3 } else { 2 }] }
     }
 
     /// Where the code of the `contestant` is kept.

@@ -1,9 +1,5 @@
 // What the kernels of calls.rs need of CUDA's headers, for clang to compile them against a libdevice alone.
 
-#define __device__ __attribute__((device))
-#define __global__ __attribute__((global))
-#include <__clang_cuda_builtin_vars.h>
-
 // `F` stands for the float type.
 #define AT(type, symbol, result, name, params, args) \
     namespace of_##type { \

@@ -49,16 +49,19 @@ pub fn measure(jobs: &[Job], folder: &Path) -> Result<Report> {
         let count = rows.iter().map(|row| row.entries.len()).min().unwrap_or(0);
         rows.iter_mut().for_each(|row| row.entries.truncate(count));
         let names: Vec<&str> = job.contestants()[..count].iter().map(|&(_, name)| name).collect();
-        tables.extend(Table::new(title, "the better libdevice", &names, rows));
+        let peer = if job.opencl.is_some() { "the better libdevice" } else { NEWEST.1 };
+        tables.extend(Table::new(title, peer, &names, rows));
     }
     Ok(Report { hardware: gpu.name().to_owned(), tables })
 }
 
 /// NVIDIA's programs, then each contestant's. The driver's compiler takes all of them from PTX to machine code.
 fn load(gpu: &Gpu, job: &Job, folder: &Path) -> Result<Vec<Program>> {
-    let mut nvcc = Command::new("nvcc");
-    nvcc.args(["-O3", "-ptx", &format!("-arch=sm_{}", gpu.capability()), "-o"]).arg(job.ptx_file(folder, "cuda"));
-    shell::run(nvcc.arg(format!("-ftz={}", job.flushes)).arg(job.cuda_file(folder)))?;
+    if job.opencl.is_some() {
+        let mut nvcc = Command::new("nvcc");
+        nvcc.args(["-O3", "-ptx", &format!("-arch=sm_{}", gpu.capability()), "-o"]).arg(job.ptx_file(folder, "cuda"));
+        shell::run(nvcc.arg(format!("-ftz={}", job.flushes)).arg(job.cuda_file(folder)))?;
+    }
     let folders = job.peers().iter().copied().chain(job.contestants().iter().map(|&(contestant, _)| contestant));
     let load = |file: &Path| gpu.load(&Source::read(file)?, Accuracy::Fast);
     folders.map(|name| job.ptx_file(folder, name)).map(|file| load(&file).context(file.display().to_string())).collect()
@@ -67,7 +70,7 @@ fn load(gpu: &Gpu, job: &Job, folder: &Path) -> Result<Vec<Program>> {
 fn race(job: &Job, programs: &[Program], round: &Round) -> Result<Row> {
     let workload: Workload = (round.workload)();
     // libclc is so slow that it runs only the first round.
-    let programs = if std::ptr::eq(round, &job.rounds[0]) { programs } else { &programs[..job.peers().len() + 2] };
+    let programs = &programs[..programs.len() - usize::from(job.has_libclc && !std::ptr::eq(round, &job.rounds[0]))];
     let width = workload.format.bits() as usize / 8;
     let room = |input: &Input| if let &Input::Results(count) = input { vec![0; count * width] } else { vec![] };
     let mut outputs: Vec<Vec<u8>> = workload.args.iter().map(room).collect();
@@ -90,7 +93,7 @@ fn race(job: &Job, programs: &[Program], round: &Round) -> Result<Row> {
     let (peer_rate, expected) = run(&programs[0])?;
     let entry = |(rate, results): (f64, Vec<f64>)| Entry { rate, agrees: agree(&expected, &results, workload.format) };
     let mut entries: Vec<Entry> = programs[1..].iter().map(|program| run(program).map(entry)).collect::<Result<_>>()?;
-    let newest = job.only_calls.then(|| entries.remove(0));
+    let newest = (job.peers().len() > 1).then(|| entries.remove(0));
     Ok(match newest.filter(|newest| newest.agrees && newest.rate > peer_rate) {
         Some(newest) => Row { name: format!("{} ({})", round.name, NEWEST.1), peer_rate: newest.rate, entries },
         None => Row { name: round.name.clone(), peer_rate, entries },

@@ -2,14 +2,12 @@
 
 use super::job::{Job, NEWEST};
 use anyhow::Result;
-use kernlib_libclc::files::Batch;
+use kernlib_libclc::{files::Batch, libdevice};
 use kernlib_run::{Accuracy, Clang, Compiler, Error, cuda_target};
-use kernlib_testkit::{package, root};
+use kernlib_testkit::package;
 use rayon::prelude::*;
-use std::path::Path;
-use std::process::Command;
+use std::path::{Path, PathBuf};
 use xtask::packages::{LIBCLC, NVCC, NVVM, Package};
-use xtask::shell;
 
 /// Writes each contestant's PTX for each job, and the CUDA source.
 pub fn prepare(jobs: &[Job], folder: &Path, gpu: &str) -> Result<()> {
@@ -28,7 +26,7 @@ pub fn prepare(jobs: &[Job], folder: &Path, gpu: &str) -> Result<()> {
     ];
 
     let compile = |job: &Job| -> Result<Vec<String>, Error> {
-        let source = (job.opencl)()?;
+        let source = job.opencl.as_ref().expect("these jobs have OpenCL C")()?;
         compilers[..job.contestants().len()].iter().map(|compiler| compiler.ptx(&source)).collect()
     };
     let mut files = Batch::default();
@@ -48,30 +46,29 @@ pub fn prepare(jobs: &[Job], folder: &Path, gpu: &str) -> Result<()> {
     files.commit()?;
 
     let jobs = Vec::from_iter(jobs.iter().filter(|job| job.only_calls && job.cuda_file(folder).exists()));
-    let compiled = jobs.par_iter().map(|job| shell::read(clang_with_newest(job, gpu).arg(job.cuda_file(folder))));
-    let mut files = Batch::default();
-    for (job, ptx) in jobs.iter().zip(compiled.collect::<Result<Vec<_>>>()?) {
-        files.file(&job.ptx_file(folder, NEWEST.0), ptx.as_bytes())?;
-    }
-    Ok(files.commit()?)
+    let header = include_str!("libdevice.h");
+    with_libdevice(&jobs, header, &newest_libdevice(), NEWEST.0, folder, gpu)
 }
 
-/// Compiles CUDA with nvcc's defaults. NVIDIA's own newest compiler writes a PTX that only the newest drivers read.
-fn clang_with_newest(job: &Job, gpu: &str) -> Command {
-    let mut clang = Command::new("clang-22");
-    clang.args(["-x", "cuda", "--cuda-device-only", "-nogpuinc", "-nogpulib", "--cuda-path=", "--cuda-feature=+ptx80"]);
-    clang.args([
-        "-O3",
-        "-S",
-        "-o",
-        "-",
-        "-mllvm",
-        "-nvvm-reflect-add=__CUDA_PREC_SQRT=1",
-        &format!("--cuda-gpu-arch={gpu}"),
-    ]);
-    clang.args(job.flushes.then_some("-fgpu-flush-denormals-to-zero"));
-    clang.arg("-include").arg(root().join("xtask/bench/src/gpu/libdevice.h"));
-    clang.args(["-Xclang", "-mlink-builtin-bitcode", "-Xclang"]);
-    clang.arg(package("nvidia-nvvm").join("nvidia/cu13/nvvm/libdevice/libdevice.10.bc"));
-    clang
+/// NVIDIA's own newest compiler writes a PTX that only the newest drivers read, so clang takes this file.
+pub fn newest_libdevice() -> PathBuf {
+    package("nvidia-nvvm").join("nvidia/cu13").join(libdevice::PATH)
+}
+
+/// Compiles the CUDA of `jobs` after `header` with the file `libdevice`, as the PTX of that `contestant`.
+pub fn with_libdevice(
+    jobs: &[&Job],
+    header: &str,
+    libdevice: &Path,
+    contestant: &str,
+    folder: &Path,
+    gpu: &str,
+) -> Result<()> {
+    let clang = Clang::at("clang-22")?;
+    let compile = |job: &&Job| clang.cuda_ptx(&format!("{header}{}", job.cuda), libdevice, gpu, job.flushes);
+    let mut files = Batch::default();
+    for (job, ptx) in jobs.iter().zip(jobs.par_iter().map(compile).collect::<Result<Vec<_>, _>>()?) {
+        files.file(&job.ptx_file(folder, contestant), ptx.as_bytes())?;
+    }
+    Ok(files.commit()?)
 }
