@@ -22,10 +22,10 @@ pub struct Args {
 impl Args {
     pub fn run(mut self) -> Result<()> {
         setup::install(&[Package::Apt("sollya")])?;
-        let folders =
-            ["math", "special"].map(|chapter| root().join(format!("crates/kernlib-builtins/src/{chapter}/fitted")));
+        let folders = ["math", "special", "cuda"]
+            .map(|chapter| root().join(format!("crates/kernlib-builtins/src/{chapter}/fitted")));
         if self.scripts.is_empty() {
-            for entry in fs::read_dir(&folders[0])?.chain(fs::read_dir(&folders[1])?) {
+            for entry in folders.iter().map(fs::read_dir).collect::<Result<Vec<_>, _>>()?.into_iter().flatten() {
                 let name = entry?.file_name().to_string_lossy().into_owned();
                 self.scripts
                     .extend(name.strip_suffix(".sollya").filter(|stem| !SHARED.contains(stem)).map(String::from));

@@ -6,7 +6,8 @@ use anyhow::{Context, Result, anyhow, ensure};
 use clap::builder::PossibleValuesParser;
 use kernlib_builtins::Accuracy;
 use kernlib_check::{
-    BuildOptions, Call, Clspv, Cpu, Cuda, InstructionSet, Interpreter, Libdevice, Library, Machine, OpenClWith, Ptx, Vectoriser,
+    BuildOptions, Call, Clspv, Cpu, Cuda, InstructionSet, Interpreter, Libdevice, Library, Machine, OpenClWith, Ptx,
+    Vectoriser,
 };
 use kernlib_libclc::{Target, files};
 use kernlib_run::{Gpu, OpenCl};

@@ -4,13 +4,20 @@
 //! the bound, or where another way is quicker on that machine.
 
 mod exact;
+mod exp;
+mod fitted;
+mod gamma;
+mod inverse_trig;
+mod log;
 mod power;
+mod trig;
 
 pub use exact::half_further;
 pub use power::power_by_squaring;
 
 use crate::{Builtin, Definition};
-use kernlib_ir::Format;
+use kernlib_ir::trace::{Float, Val};
+use kernlib_ir::{Estimate, Format};
 use std::sync::LazyLock;
 
 /// How many steps from the correctly rounded float and double NVIDIA allows a result to be.
@@ -86,7 +93,25 @@ pub fn bound(name: &str, format: Format) -> Option<f64> {
 
 /// What stands for a `definition` of `builtin`, to be called at `fast`. It needs fused multiply-add and a GPU's estimates.
 pub fn form<'a>(builtin: &Builtin, definition: &'a Definition) -> &'a Definition {
-    static FORMS: LazyLock<Vec<Form>> = LazyLock::new(|| [exact::forms].into_iter().flat_map(|family| family()).collect());
+    static FORMS: LazyLock<Vec<Form>> = LazyLock::new(|| {
+        let families =
+            [exact::forms, exp::forms, gamma::forms, inverse_trig::forms, log::forms, power::forms, trig::forms];
+        families.into_iter().flat_map(|family| family()).collect()
+    });
     let is_it = |(name, form): &&Form| *name == builtin.name && form.params == definition.params;
     FORMS.iter().find(is_it).map_or(definition, |(_, form)| form)
+}
+
+/// The form of a function from one number to another.
+fn form_of<F: Float>(name: &'static str, formula: impl Fn(Val<F>) -> Val<F> + Send + Sync + 'static) -> Form {
+    (name, Definition::new(formula))
+}
+
+fn estimate<F: Float>(x: Val<F>, function: Estimate) -> Val<F> {
+    x.estimate(function).expect("these forms are for a GPU")
+}
+
+/// The upper word of |x|, which an integer unit can compare.
+fn upper_magnitude(x: Val<f64>) -> Val<u32> {
+    (x.bits() >> 32).cast::<u32>() & i64::from(i32::MAX)
 }

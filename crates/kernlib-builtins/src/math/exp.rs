@@ -46,6 +46,16 @@ pub fn exp10<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     }
 }
 
+/// 10^x without tables, given the `slope` (10^r − 1)/r.
+pub fn exp10_by<F: Float>(x: Val<F>, slope: impl Fn(Val<F>) -> Val<F>) -> Val<F> {
+    anywhere(x, &BASE_10, |x| {
+        let k = Exponential::exponent(&BASE_10, x);
+        let r = remainder(&BASE_10, x, k.value).value();
+        let significand = slope(r).mad(r, 1.0);
+        Exponential { k, significand, unrounded: significand.into() }
+    })
+}
+
 /// 10^r is so steep that the linear term must see neither r nor ln 10 rounded.
 fn steep_power_of_ten<F: Float>(x: Val<F>) -> Exponential<F> {
     let (k, ln_10) = (Exponential::exponent(&BASE_10, x), LN_10.pair());
@@ -115,17 +125,26 @@ pub fn estimated_exp<F: Float>(x: Val<F>, shift: i64) -> Option<Val<F>> {
     estimated_power(&BASE_E, x, shift)
 }
 
-/// b^x·2^shift = 2^(k + shift) · 2^(x·log₂ b − k) by the hardware's estimate, with no branch: k stops at the exponents of the normal
-/// numbers, and the second factor takes the rest.
 fn estimated_power<F: Float>(base: &Base, x: Val<F>, shift: i64) -> Option<Val<F>> {
+    let plus = |minus_k| base.log2.split::<F, 2>().iter().fold(minus_k, |sum, &piece| x.mad(piece, sum));
+    estimated_power_of_two(x, base.log2.nearest(), shift, plus)
+}
+
+/// 2^(z + shift) = 2^(k + shift) · 2^(z − k) by the hardware's estimate, with no branch: k stops at the exponents of the normal
+/// numbers, and the second factor takes the rest. z is about x·factor, and `plus` adds it in full.
+pub fn estimated_power_of_two<F: Float>(
+    x: Val<F>,
+    factor: f64,
+    shift: i64,
+    plus: impl FnOnce(Val<F>) -> Val<F>,
+) -> Option<Val<F>> {
     let (least, span) = ((F::MIN_EXPONENT - shift) as f64, (F::MAX_EXPONENT - F::MIN_EXPONENT) as f64);
     // Clamping from 0 to 1 is free on such hardware.
-    let position = x.mad(base.log2.nearest() / span, -least / span).clamp(0.0, 1.0);
+    let position = x.mad(factor / span, -least / span).clamp(0.0, 1.0);
     let integers = power_of_two(F::FRACTION_BITS);
     let biased = position.mad(span, integers + 1.0);
     let k = biased - (integers + 1.0 - least);
-    let rest = base.log2.split::<F, 2>().iter().fold(-k, |sum, &piece| x.mad(piece, sum));
-    Some(rest.estimate(Estimate::Exp2)? * (biased.bits() << F::FRACTION_BITS).reinterpret::<F>())
+    Some(plus(-k).estimate(Estimate::Exp2)? * (biased.bits() << F::FRACTION_BITS).reinterpret::<F>())
 }
 
 /// x − k·log_b 2, as an exact difference and a small correction.

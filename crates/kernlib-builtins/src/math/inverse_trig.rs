@@ -279,7 +279,7 @@ fn divides_directly<F: Float>() -> bool {
 }
 
 /// Below this, a coordinate's reciprocal and its sum with the other are normal.
-fn too_high<F: Float>() -> f64 {
+pub fn too_high<F: Float>() -> f64 {
     power_of_two(F::MAX_EXPONENT - 4)
 }
 
@@ -294,7 +294,7 @@ fn gain<F: Float>() -> f64 {
 }
 
 /// A point in the direction of (high, low) whose coordinates are neither tiny nor huge. A NaN stays one.
-fn into_range<F: Float>(low: Val<F>, high: Val<F>) -> (Val<F>, Val<F>) {
+pub fn into_range<F: Float>(low: Val<F>, high: Val<F>) -> (Val<F>, Val<F>) {
     let scale = high.below(1.0).select(gain::<F>(), high.below(too_high::<F>()).select(1.0, 1.0 / 32.0));
     let (low, high) = (low * scale, high * scale);
     let low = low.equals(f64::INFINITY).select(1.0, (high.equals(f64::INFINITY) & !low.is_nan()).select(0.0, low));

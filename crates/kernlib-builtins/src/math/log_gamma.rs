@@ -20,7 +20,7 @@ pub fn builtins() -> Vec<Builtin> {
     ]
 }
 
-fn lgamma<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
+pub fn lgamma<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     lgamma_r(x, level).0
 }
 

@@ -11,7 +11,7 @@ pub mod fitted;
 mod fma;
 pub mod gamma;
 pub mod hyperbolic;
-mod inverse_trig;
+pub mod inverse_trig;
 pub mod kit;
 pub mod log;
 mod log_by_table;

@@ -17,13 +17,16 @@ pub fn builtins() -> Vec<Builtin> {
 }
 
 fn pow<F: Float>(x: Val<F>, y: Val<F>, level: Accuracy) -> Val<F> {
-    power(x, y.into(), level, |magnitude| {
-        let integer = y.round_even().equals(y);
-        let odd = integer & (y * 0.5).round_even().differs(y * 0.5);
-        let magnitude = magnitude(x.below(0.0) & x.is_finite() & !integer);
-        let one = x.equals(1.0) | y.equals(0.0) | (x.equals(-1.0) & y.is_infinite());
-        one.select(1.0, odd.select(magnitude.copysign(x), magnitude))
-    })
+    power(x, y.into(), level, |magnitude| settle_pow(x, y, magnitude))
+}
+
+/// C's `pow`, with its sign and special cases.
+pub fn settle_pow<F: Float>(x: Val<F>, y: Val<F>, magnitude: Magnitude<F>) -> Val<F> {
+    let integer = y.round_even().equals(y);
+    let odd = integer & (y * 0.5).round_even().differs(y * 0.5);
+    let magnitude = magnitude(x.below(0.0) & x.is_finite() & !integer);
+    let one = x.equals(1.0) | y.equals(0.0) | (x.equals(-1.0) & y.is_infinite());
+    one.select(1.0, odd.select(magnitude.copysign(x), magnitude))
 }
 
 pub fn powr<F: Float>(x: Val<F>, y: Val<F>, level: Accuracy) -> Val<F> {

@@ -52,7 +52,7 @@ pub fn octant<F: Float>(r: Pair<F>) -> (Val<F>, Val<F>) {
 }
 
 /// r + r³·series, for a negative series.
-fn odd_series<F: Float>(r: Val<F>, series: Val<F>) -> Val<F> {
+pub fn odd_series<F: Float>(r: Val<F>, series: Val<F>) -> Val<F> {
     // Adding zero makes the cube +0 for r = −0, so the sum keeps the sign.
     (r * r).mad(r, 0.0).mad(series, r)
 }
@@ -150,7 +150,7 @@ fn tanpi_numerator<F: Float>(r: Val<F>, square: Val<F>) -> Val<F> {
 }
 
 /// What is left of x, from −1 to 1, after subtracting the nearest even number. NaN for an infinity.
-fn modulo_two<F: Float>(x: Val<F>) -> Val<F> {
+pub fn modulo_two<F: Float>(x: Val<F>) -> Val<F> {
     (x * 0.5).round_even().mad(-2.0, x)
 }
 
@@ -162,7 +162,7 @@ fn rough_tangent<F: Float>(Reduced { k, r: Pair { hi: r, .. } }: Reduced<F>) -> 
 }
 
 /// The slope y/x, or where `is_turned`, that of the line at a right angle to it.
-fn turned_quotient<F: Float>(y: Val<F>, x: Val<F>, is_turned: Val<bool>) -> Val<F> {
+pub fn turned_quotient<F: Float>(y: Val<F>, x: Val<F>, is_turned: Val<bool>) -> Val<F> {
     let (n, d) = select(is_turned, (-x, y), (y, x));
     quotient(n, d)
 }

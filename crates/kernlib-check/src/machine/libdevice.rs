@@ -14,6 +14,10 @@ use std::sync::Arc;
 /// The groups of the kernels that keep subnormals and of those that flush them.
 pub(super) const GROUPS: [&str; 2] = ["libdevice", "libdevice_ftz"];
 
+/// The bounds of float rest on the hardware's estimates, which are better than documented. The interpreter spoils them as far
+/// as the documents allow, which costs up to this many ULP. So only a GPU holds floats to the bounds themselves.
+const SPOILED_ESTIMATES: f64 = 0.5;
+
 /// What makes CUDA of [`Call::kernel`].
 const AS_CUDA: &str = "#define kernel extern \"C\" __global__
 #define global
@@ -71,6 +75,8 @@ impl Machine for Libdevice {
         let Some(ulp) = cuda::bound(case.name(), case.format).filter(|_| self.has(case.ty)) else {
             return Ok(Vec::new());
         };
+        let is_modelled = self.gpu.is_none() && case.ty == Primitive::Float;
+        let ulp = if is_modelled { ulp + SPOILED_ESTIMATES } else { ulp };
         Ok(vec![Subject {
             place: self.name(),
             level: "nvidia",
@@ -110,7 +116,9 @@ fn adapter(call: Call, export: &Export) -> String {
     let (symbol, ty) = (export.symbol(), call.definition.results[0]);
     let function = match export.result {
         Some(_) => format!("#define function {symbol}"),
-        None => format!("__device__ inline {ty} function({ty} x, {ty} *second) {{ {symbol}(x, &x, second); return x; }}"),
+        None => {
+            format!("__device__ inline {ty} function({ty} x, {ty} *second) {{ {symbol}(x, &x, second); return x; }}")
+        }
     };
     format!("extern \"C\" __device__ {export};\n{function}")
 }

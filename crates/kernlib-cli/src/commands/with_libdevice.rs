@@ -36,7 +36,10 @@ impl Args {
         write_toolkit(&root, &library, toolkit.as_deref())?;
 
         let mut command = Command::new(&self.command[0]);
-        command.args(&self.command[1..]).env("TRITON_LIBDEVICE_PATH", root.join(libdevice::PATH)).env("CUDA_ROOT", &root);
+        command
+            .args(&self.command[1..])
+            .env("TRITON_LIBDEVICE_PATH", root.join(libdevice::PATH))
+            .env("CUDA_ROOT", &root);
         for (cache, has_default) in CACHES {
             let folder = variable(cache).map(|folder| folder.join(&name));
             command.envs(folder.or(has_default.then(|| root.join("inductor"))).map(|folder| (cache, folder)));

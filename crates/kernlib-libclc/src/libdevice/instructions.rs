@@ -95,9 +95,9 @@ fn arithmetic((suffix, mode): (&str, &str)) -> Vec<Export> {
         all.push(instruction(format!("d{name}"), format!("{code}.f64"), &[Double; 2][..count], Double));
     }
     let fused = [("fmaf", "ftz.f32", Float), ("fmaf_ieee", "f32", Float), ("fma", "f64", Double)];
-    all.extend(fused.map(|(name, end, ty)| {
-        instruction(format!("{name}_{suffix}"), format!("fma.{mode}.{end}"), &[ty; 3], ty)
-    }));
+    all.extend(
+        fused.map(|(name, end, ty)| instruction(format!("{name}_{suffix}"), format!("fma.{mode}.{end}"), &[ty; 3], ty)),
+    );
     all
 }
 

@@ -63,9 +63,12 @@ fn at<F: trace::Float>(tests: [&str; 4]) -> Vec<Export> {
     }
     all.extend(INSTRUCTIONS.map(|(name, code, count)| instruction(named(name), spelled(code), &[ty; 3][..count], ty)));
     let conditions = [Val::<F>::is_nan, Val::is_infinite, Val::is_finite, Val::sign_bit];
-    all.extend(tests.into_iter().zip(conditions).map(|(name, holds)| {
-        defined(name, Definition::new(move |x: Val<F>| holds(x).cast::<i32>()))
-    }));
+    all.extend(
+        tests
+            .into_iter()
+            .zip(conditions)
+            .map(|(name, holds)| defined(name, Definition::new(move |x: Val<F>| holds(x).cast::<i32>()))),
+    );
     all.push(instruction(named("llrint"), spelled("cvt.rni.ftz.s64.T"), &[ty], Long));
     all.push(Export::new(named("llround"), Group::Exact, &[ty], Long, move |tracing, x| {
         tracing.ptx(&spelled("cvt.rzi.s64.T"), &[cuda::half_further(x[0].typed::<F>()).erase()], Long)

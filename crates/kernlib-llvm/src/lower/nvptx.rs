@@ -1,8 +1,8 @@
 //! NVIDIA's intrinsics.
 
+use super::emitter::{Emitter, I32, I64, format_of, lane_bits, with_lanes_of};
 use super::{constant_bank, nvvm};
 use crate::Release;
-use super::emitter::{Emitter, I32, I64, format_of, lane_bits, with_lanes_of};
 use kernlib_ir::trace::Kind;
 use kernlib_ir::{
     Attribute, Binary, Build, Cast, Comparison, Estimate, Format, Inst, Op, Query, Scalar, Type, Unary, Value,

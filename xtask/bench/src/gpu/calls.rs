@@ -76,7 +76,8 @@ impl Call {
         };
         let opencl = Source::opencl_c(source(OPENCL, format!("{name}({arguments})")));
         let opencl = opencl.with_options(flushes.then_some("-cl-denorms-are-zero"));
-        let mut rounds = if flushes { self.rounds(&format!("{ty}, flushing"), name) } else { self.rounds(ty.name(), name) };
+        let mut rounds =
+            if flushes { self.rounds(&format!("{ty}, flushing"), name) } else { self.rounds(ty.name(), name) };
         if flushes {
             rounds.truncate(1);
         } else if !self.function.is_common() {
@@ -100,8 +101,7 @@ impl Call {
             let (table, call) = (format!("{title}{table}: {UNIT}"), self.clone());
             Round { table, name, workload: Box::new(move || call.workload(start)) }
         };
-        let mut rounds =
-            vec![round("", name.to_string(), Start::Ordinary)];
+        let mut rounds = vec![round("", name.to_string(), Start::Ordinary)];
         rounds.extend(self.function.wide(self.format(), 1).map(|_| round(", wide", name.to_string(), Start::Wide)));
         for (what, value) in self.function.specials(self.format()) {
             let special = |percent| {

@@ -28,13 +28,15 @@ fn source(export: &Export, flushes: bool, kernel: &str) -> String {
     let is_math = matches!(export.group, Group::Exact);
     // Flushing leaves it open whether math reads and writes a subnormal as zero.
     let settled = |value: &str| if is_math && flushes { format!("flushed({value})") } else { value.to_owned() };
-    let is_counted = matches!(export.params[..], [Param::Value(ty)] | [Param::Value(ty), Param::Out(_), ..] if ty.bits() <= 32);
+    let is_counted =
+        matches!(export.params[..], [Param::Value(ty)] | [Param::Value(ty), Param::Out(_), ..] if ty.bits() <= 32);
     let (mut before, mut arguments, mut shown, mut results) = (String::new(), Vec::new(), Vec::new(), Vec::new());
     for (index, param) in export.params.iter().enumerate() {
         let name = format!("a{index}");
         match param {
             Param::Value(ty) => {
-                let value = if is_counted { format!("counted({ty}(), i)") } else { format!("any({ty}(), 4 * i + {index})") };
+                let value =
+                    if is_counted { format!("counted({ty}(), i)") } else { format!("any({ty}(), 4 * i + {index})") };
                 before += &format!("{ty} {name} = {}; ", settled(&value));
                 arguments.push(name.clone());
                 shown.push(format!("bits({name})"));
@@ -53,7 +55,8 @@ fn source(export: &Export, flushes: bool, kernel: &str) -> String {
     let as_compared = |result: &String| format!("bits({}({}))", if is_math { "one_nan" } else { "" }, settled(result));
     let results = Vec::from_iter(results.iter().map(as_compared));
     let digest: String = results.iter().map(|result| format!("digest = mixed(digest + {result}); ")).collect();
-    let record: String = (1..).zip(shown.iter().chain(&results)).map(|(n, it)| format!("record[{n}] = {it}; ")).collect();
+    let record: String =
+        (1..).zip(shown.iter().chain(&results)).map(|(n, it)| format!("record[{n}] = {it}; ")).collect();
     format!(
         "{}extern \"C\" __global__ void {kernel}(ulong first, ulong rows, ulong *record) {{
     ulong id = blockIdx.x * blockDim.x + threadIdx.x, digest = 1, end = first + (id + 1) * rows;

@@ -29,7 +29,8 @@ impl Args {
             let (all, ours) = (Vec::from_iter(&jobs), libdevice::write(&folder, None)?);
             with_libdevice(&all, "", &ours, OURS.0, &folder, &race.gpu)?;
             // NVIDIA's code stays the same for as long as the source does.
-            let is_new = |job: &&Job| !std::fs::read(job.cuda_file(&folder)).is_ok_and(|old| old == job.cuda.as_bytes());
+            let is_new =
+                |job: &&Job| !std::fs::read(job.cuda_file(&folder)).is_ok_and(|old| old == job.cuda.as_bytes());
             let new = Vec::from_iter(jobs.iter().filter(is_new));
             with_libdevice(&new, "", &newest_libdevice(), NEWEST.0, &folder, &race.gpu)?;
             let mut sources = Batch::default();

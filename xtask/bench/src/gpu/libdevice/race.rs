@@ -9,8 +9,14 @@ use kernlib_libclc::libdevice::{self, Export, Group, Param};
 use std::sync::Arc;
 
 /// The exports that take the arguments of a function with another name. Any other that the catalogue lacks takes `fabs`'s.
-const ALIKE: [(&str, &str); 6] =
-    [("fdivide", "divide"), ("norm", "norm4d"), ("powi", "pown"), ("rcp64h", "recip"), ("rnorm", "rnorm4d"), ("scalbn", "ldexp")];
+const ALIKE: [(&str, &str); 6] = [
+    ("fdivide", "divide"),
+    ("norm", "norm4d"),
+    ("powi", "pown"),
+    ("rcp64h", "recip"),
+    ("rnorm", "rnorm4d"),
+    ("scalbn", "ldexp"),
+];
 
 /// All math but `nan`, which computes nothing.
 pub fn jobs(unroll: u32) -> Vec<Job> {
@@ -64,7 +70,8 @@ fn function_of(export: &Export, is_float: bool) -> Function {
     }
     let name = export.name.trim_start_matches("fast_");
     let name = if is_float { &name[..name.len() - 1] } else { name };
-    let name = ALIKE.iter().find(|(alike, _)| *alike == name).map_or_else(|| &*name.to_owned().leak(), |(_, like)| like);
+    let name =
+        ALIKE.iter().find(|(alike, _)| *alike == name).map_or_else(|| &*name.to_owned().leak(), |(_, like)| like);
     let function = Function::named(name).or_else(|| Function::named("fabs")).expect("that has a range");
     if matches!(export.group, Group::Quick) { Function { domain: Domain::Ordinary, ..function } } else { function }
 }
