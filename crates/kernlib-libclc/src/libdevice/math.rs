@@ -4,7 +4,7 @@ use super::instructions::{defined, instruction};
 use super::quick::estimate;
 use super::tracing::Tracing;
 use super::{Export, Group, Param};
-use kernlib_builtins::{Accuracy, Builtin, Definition, Limit, cuda};
+use kernlib_builtins::{Accuracy, Builtin, Definition, Limit, cuda, norm_of_array, rnorm_of_array};
 use kernlib_ir::Primitive::{self, Double, Float, Int, Long};
 use kernlib_ir::trace::{self, Dyn, Val, if_else};
 
@@ -84,6 +84,13 @@ fn at<F: trace::Float>(tests: [&str; 4]) -> Vec<Export> {
     all.push(Export::new(named("powi"), Group::Unbounded, &[ty, Int], ty, |tracing, args| match tracing.level {
         Some(_) => call(tracing, "pown", args),
         None => vec![cuda::power_by_squaring(args[0].typed::<F>(), args[1].typed()).erase()],
+    }));
+    let norms: [(_, fn(_, _, _) -> Val<F>); 2] = [("norm", norm_of_array), ("rnorm", rnorm_of_array)];
+    all.extend(norms.map(|(name, norm)| {
+        let export = Export::new(named(name), Group::Unbounded, &[], ty, move |tracing, args| {
+            norm(args[0].typed(), args[1], tracing.level.map_or(Accuracy::Fast, |level| level.min(Accuracy::Precise)))
+        });
+        Export { params: vec![Param::Value(Int), Param::In(ty)], ..export }
     }));
     all
 }

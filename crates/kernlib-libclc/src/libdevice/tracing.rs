@@ -63,9 +63,10 @@ impl Tracing {
         self.module.borrow_mut().functions.push(function);
     }
 
-    /// Records an `instruction` of PTX. Its `.ftz` stays only in the code that flushes.
+    /// Records an `instruction` of PTX. If it is on floats, its `.ftz` stays only in the code that flushes.
     pub fn ptx(&self, instruction: &str, args: &[Dyn], result: Primitive) -> Dyn {
-        let instruction = if profile().subnormals { &instruction.replace(".ftz", "") } else { instruction };
+        let is_keeping = profile().subnormals && instruction.contains("f32");
+        let instruction = if is_keeping { &instruction.replace(".ftz", "") } else { instruction };
         let result: Type = result.scalar().into();
         let signature = Signature { params: args.iter().map(|arg| arg.ty()).collect(), results: vec![result] };
         Dyn::apply(Op::Call(self.declare(ptx_instruction(instruction, signature))), args, result)

@@ -6,6 +6,7 @@ mod clspv;
 mod exports;
 mod host;
 mod kernels;
+mod libdevice;
 mod link;
 mod mesa;
 mod overloads;
