@@ -1,19 +1,23 @@
 //! Functions that make no error.
 
-use super::Form;
+use super::{Form, estimate, form_of, upper_magnitude};
 use crate::Definition;
 use crate::math::kit::*;
-use kernlib_ir::trace::*;
+use crate::math::{compare, exponent};
+use kernlib_ir::{Estimate, Profile, trace::*};
 
 pub fn forms() -> Vec<Form> {
-    [forms_at::<f32>(), forms_at::<f64>()].into_iter().flatten().collect()
-}
-
-fn forms_at<F: Float>() -> [Form; 3] {
-    [
-        ("frexp", Definition::new(frexp::<F>)),
-        ("ilogb", Definition::new(ilogb::<F>)),
-        ("logb", Definition::new(logb::<F>)),
+    // The code that keeps subnormals works on their bits, so it is right in either mode, and the quicker.
+    let ldexp = |x: Val<f32>, n| with_profile(Profile { subnormals: true, ..profile() }, || exponent::ldexp(x, n));
+    vec![
+        ("frexp", Definition::new(frexp::<f32>)),
+        ("frexp", Definition::new(frexp::<f64>)),
+        ("ilogb", Definition::new(ilogb::<f32>)),
+        ("ilogb", Definition::new(ilogb::<f64>)),
+        ("ldexp", Definition::new(ldexp)),
+        form_of("logb", float_logb),
+        form_of("logb", double_logb),
+        ("nextafter", Definition::new(nextafter)),
     ]
 }
 
@@ -46,7 +50,31 @@ fn ilogb<F: Float>(x: Val<F>) -> Val<i32> {
     is_regular.select(exponent, x.is_infinite().select(i32::GREATEST, i32::LEAST))
 }
 
-fn logb<F: Float>(x: Val<F>) -> Val<F> {
-    let (x, exponent, is_regular) = normalised(x);
-    is_regular.select(exponent.cast::<F>(), magnitude_below(x, 1.0).select(f64::NEG_INFINITY, x.abs()))
+/// The logarithm of the exponent's bits alone, which also has the right limits.
+fn float_logb(x: Val<f32>) -> Val<f32> {
+    let (is_tiny, lift) = (x.abs().below(f32::MIN_NORMAL), 24);
+    let if_tiny = |lifted, usual| if profile().subnormals { is_tiny.select(lifted, usual) } else { usual };
+    let power: Val<f32> = (if_tiny(x * power_of_two(lift), x).bits() & f32::EXPONENT_MASK).reinterpret();
+    let exponent = Rounded::product(estimate(power, Estimate::Log2), 1.0, 0).value;
+    x.is_nan().select(x, if_tiny(exponent - lift as f64, exponent))
+}
+
+fn double_logb(x: Val<f64>) -> Val<f64> {
+    let field = |x| upper_magnitude(x) >> 20;
+    unless_rare((field(x) - 1).below(2 * f64::MAX_EXPONENT), unbiased(field(x).cast()), || {
+        let lifted = field(x * power_of_two(54));
+        let of_tiny = lifted.equals(0).select(f64::NEG_INFINITY, unbiased::<f64>(lifted.cast()) - 54.0);
+        field(x).equals(0).select(of_tiny, x.abs())
+    })
+}
+
+/// Where subnormals are flushed, CUDA steps over them.
+fn nextafter(x: Val<f32>, y: Val<f32>) -> Val<f32> {
+    if profile().subnormals {
+        return compare::nextafter(x, y);
+    }
+    let flushed = |x: Val<f32>| x.abs().below(f32::MIN_NORMAL).select(Val::new(0.0).copysign(x), x);
+    let is_from_zero = x.abs().below(f32::MIN_NORMAL) & y.abs().at_least(f32::MIN_NORMAL);
+    let next = with_profile(Profile { subnormals: true, ..profile() }, || compare::nextafter(x, y));
+    is_from_zero.select(Val::new(f32::MIN_NORMAL).copysign(y), flushed(next))
 }

@@ -31,7 +31,7 @@ fn expm1<F: Float>(x: Val<F>) -> Val<F> {
     let scale = k.scale_normal(Val::new(1.0));
     let (scaled, series) = (scale * r, EXPM1.at(r, by_format::<F, _>(Fast, Precise)));
     let plus_curve = |line: Val<F>| (r * series).mad(scaled, line);
-    let is_offset_exact = magnitude_below(x, F::FRACTION_BITS as f64 * LN_2.nearest());
+    let is_offset_exact = magnitude_below(x, by_format::<F, _>(85.0, 36.0));
     unless_rare(is_offset_exact, plus_curve(scaled - (1.0 - scale)).copysign(x), || {
         let at_ends = || x.below(0.0).select(-1.0, immoderate_exp(x.into(), 1.0, Precise));
         unless_rare(is_moderate(x), plus_curve(scaled - 1.0) + scale, at_ends)

@@ -24,11 +24,14 @@ fn asin<F: Float>(x: Val<F>) -> Val<F> {
     // The short second piece takes only the upper word of a double.
     let (a, [right_angle, shortfall]) = (x.abs(), PI.shifted(-1).pieces([F::FRACTION_BITS + 1, 21]));
     let (steep, versine) = (!magnitude_below(x, by_format::<F, _>(STEEP_SINE[0], STEEP_SINE[1])), a.mad(-0.5, 0.5));
-    let root = versine.estimate(Estimate::Sqrt).unwrap_or_else(|| Root::of(versine).value);
-    let (square, sine) = select(steep, (versine, root), (x * x, a));
-    let rest = (square * sine).mad(ASIN_WIDE.at(square, Fast), steep.select(shortfall * -0.5, 0.0));
-    let from_pole = rest.mad(-2.0, root.mad(-2.0, right_angle));
-    steep.select(from_pole, a + rest).copysign(x)
+    let from_pole =
+        |root: Val<F>| [versine, root, root.mad(-2.0, right_angle), Val::new(-2.0), Val::new(shortfall * -0.5)];
+    let from_zero = [x * x, a, a, Val::new(1.0), Val::new(0.0)];
+    let [square, sine, start, gain, shortfall] = match versine.estimate(Estimate::Sqrt) {
+        Some(root) => select(steep, from_pole(root), from_zero),
+        None => if_else(steep, || from_pole(Root::of(versine).value), || from_zero),
+    };
+    (square * sine).mad(ASIN_WIDE.at(square, Fast), shortfall).mad(gain, start).copysign(x)
 }
 
 fn float_atan(x: Val<f32>) -> Val<f32> {

@@ -96,11 +96,40 @@ fn atanh(x: Val<f32>) -> Val<f32> {
     Split::of_one_plus(excess).natural(&LOG1P_WIDE) * Val::new(0.5).copysign(x)
 }
 
-/// ln(1 + f) − f. With s = f/(2 + f), 2s = f − f²/2 + s·f²/2, so the error of s touches only the third-order term.
-fn curvature(f: Val<f64>, atanh: &Fit) -> Val<f64> {
-    let (s, parabola) = (rough_quotient(f, f + 2.0), f * 0.5 * f);
-    let square = s * s;
-    s.mad(square.mad(atanh.at(square, Fast), parabola), -parabola)
+/// 2·(ln(1 + f) − f). With s = f/(2 + f), 2s = f − f²/2 + s·f²/2, so the error of s touches only the third-order term.
+fn doubled_curvature(f: Val<f64>, atanh: &Fit) -> Val<f64> {
+    let (s, parabola) = (rough_quotient(f, f + 2.0), f * f);
+    let (square, doubled) = (s * s, Vec::from_iter(atanh.coefficients::<f64>(Fast).iter().map(|each| each * 2.0)));
+    s.mad(square.mad(polynomial(square, &doubled), parabola), -parabola)
+}
+
+/// ln x for a positive normal x, as k·ln 2 and the logarithm of a mantissa.
+pub fn log_in_two_parts(x: Val<f64>) -> Pair<f64> {
+    let (k, mantissa) = split_normal(x, FRAC_1_SQRT_2);
+    let f = mantissa - 1.0;
+    Pair::new(k * LN_2.nearest(), doubled_curvature(f, &ATANH).mad(0.5, f))
+}
+
+/// ½·ln x = k·ln 2 / 2 + atanh s for a positive normal x, where s = f/(2 + f).
+pub struct HalfLog<F> {
+    /// k·ln 2 / 2 + s + the rest of atanh s that the low word of s makes.
+    pub line: Pair<F>,
+    /// The high word of s, and its rounded square.
+    pub s: Val<F>,
+    pub square: Val<F>,
+}
+
+impl<F: Float> HalfLog<F> {
+    /// `offset` is added. It is 0, or short and such that the sum with k·ln 2 / 2 is at least ⅛ in magnitude.
+    pub fn of(x: Val<F>, offset: f64) -> Self {
+        let (k, mantissa) = split_normal(x, FRAC_1_SQRT_2);
+        let (f, inverse, [step, step_rest]) =
+            (mantissa - 1.0, reciprocal(mantissa + 1.0), LN_2.shifted(-1).short_pair::<F>());
+        let s = f * inverse;
+        let (s_rest, square) = ((-s).mad(f, s.mad(-2.0, f)) * inverse, s * s);
+        let line = Pair::ordered_sum(k.mad(step, offset), s).plus_low(s_rest.mad(square, s_rest));
+        Self { line: line.plus_low_product(k, step_rest), s, square }
+    }
 }
 
 /// The logarithm to the base b, given log_b e and log_b 2 unless they are 1.
@@ -112,8 +141,9 @@ fn double_logarithm(x: Val<f64>, log_e: Option<Constant>, log_2: Option<Constant
         ((x.above(0.0) & x.is_finite()).select(k - LIFT as f64, extreme), mantissa)
     });
     let f = mantissa - 1.0;
-    let rest = curvature(f, &ATANH);
-    let near_one = log_e.map(Constant::pair).map_or_else(|| f + rest, |e| f.mad(e.hi, rest.mad(e.hi, f * e.lo)));
+    let rest = doubled_curvature(f, &ATANH);
+    let scaled = |log_e: Constant| f.mad(log_e.nearest(), rest.mad(log_e.nearest() / 2.0, f * log_e.pair().lo));
+    let near_one = log_e.map_or_else(|| rest.mad(0.5, f), scaled);
     log_2.map_or_else(|| k + near_one, |log_2| k.mad(log_2.nearest(), near_one))
 }
 
@@ -130,7 +160,7 @@ fn moderate_log1p(x: Val<f64>, sum: Val<f64>) -> Val<f64> {
     let (k, mantissa) = split_normal(sum, 0.75);
     let scale: Val<f64> = (mantissa.bits() - sum.bits() + f64::bits_of(1.0)).reinterpret();
     let f = x.mad(scale, scale - 1.0);
-    k.mad(LN_2.nearest(), f + curvature(f, &ATANH_WIDE)).copysign(x)
+    k.mad(LN_2.nearest(), doubled_curvature(f, &ATANH_WIDE).mad(0.5, f)).copysign(x)
 }
 
 fn double_atanh(x: Val<f64>) -> Val<f64> {

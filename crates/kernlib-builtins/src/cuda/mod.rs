@@ -10,6 +10,7 @@ mod gamma;
 mod inverse_trig;
 mod log;
 mod power;
+mod root;
 mod trig;
 
 pub use exact::half_further;
@@ -94,8 +95,16 @@ pub fn bound(name: &str, format: Format) -> Option<f64> {
 /// What stands for a `definition` of `builtin`, to be called at `fast`. It needs fused multiply-add and a GPU's estimates.
 pub fn form<'a>(builtin: &Builtin, definition: &'a Definition) -> &'a Definition {
     static FORMS: LazyLock<Vec<Form>> = LazyLock::new(|| {
-        let families =
-            [exact::forms, exp::forms, gamma::forms, inverse_trig::forms, log::forms, power::forms, trig::forms];
+        let families = [
+            exact::forms,
+            exp::forms,
+            gamma::forms,
+            inverse_trig::forms,
+            log::forms,
+            power::forms,
+            root::forms,
+            trig::forms,
+        ];
         families.into_iter().flat_map(|family| family()).collect()
     });
     let is_it = |(name, form): &&Form| *name == builtin.name && form.params == definition.params;

@@ -1,18 +1,18 @@
 //! Powers.
 
 use super::fitted::*;
-use super::log::Split;
+use super::log::{HalfLog, Split};
 use super::{Form, estimate};
 use crate::Accuracy::Fast;
 use crate::Definition;
 use crate::math::exp::estimated_power_of_two;
-use crate::math::fitted::constants::LOG2_E;
+use crate::math::fitted::{constants::*, log::ATANH_QUINTIC};
 use crate::math::kit::*;
-use crate::math::pow::settle_pow;
+use crate::math::pow::{power_by, settle_pow};
 use kernlib_ir::{Estimate, trace::*};
 
 pub fn forms() -> Vec<Form> {
-    vec![("pow", Definition::new(pow))]
+    vec![("pow", Definition::new(pow)), ("pow", Definition::new(double_pow))]
 }
 
 /// 2^(y·log₂ |x|) by the estimate, which also serves results beyond the range.
@@ -38,16 +38,38 @@ fn extended_log2(Split { minus_k, f }: Split) -> Pair<f32> {
     line.plus_low_product(s, square.mad(ATANH_BINARY.at(square, Fast), slope.lo)).normalised()
 }
 
+fn double_pow(x: Val<f64>, y: Val<f64>) -> Val<f64> {
+    power_by(x, y.into(), Fast, |a, y| half_log(a) * (y.hi * 2.0), |magnitude| settle_pow(x, y, magnitude))
+}
+
+/// ½·ln x to 63 bits. atanh s = s + s³·factor, and both the cube and the factor have two words.
+fn half_log(x: Val<f64>) -> Pair<f64> {
+    let HalfLog { line, s, square } = HalfLog::of(x, 0.0);
+    let square_rest = s.mad(s, -square);
+    let cube = Pair::product(square, s).plus_low_product(square_rest, s);
+    let halved = Vec::from_iter(ATANH_QUINTIC.coefficients::<f64>(Fast).iter().map(|each| each / 2.0));
+    let third = TWO_THIRDS.shifted(-1).pair();
+    let factor = Pair::mad(square, polynomial(square, &halved), third.hi).plus_low(third.lo);
+    let sum = Pair::mad(cube.hi, factor.hi, line.hi).plus_low(line.lo);
+    sum.plus_low_product(cube.lo, factor.hi).plus_low_product(cube.hi, factor.lo)
+}
+
 /// x^n by repeated squaring, which may be |n| ULP off, and is 0 for a negative n where x^-n overflows.
 pub fn power_by_squaring<F: Float>(x: Val<F>, n: Val<i32>) -> Val<F> {
+    /// The bits of an exponent that take no loop.
+    const UNROLLED: usize = 3;
+
+    let step = |(product, power, count): (Val<F>, Val<F>, Val<u32>)| {
+        let square = power * power;
+        (count.has_any(1).select(product * square, product), square, count >> 1)
+    };
     let count = n.max(-n).bits();
-    let (product, ..) = repeat_while(
-        (count.has_any(1).select(x, 1.0), x, count >> 1),
-        |(.., count)| count.differs(0),
-        |(product, power, count)| {
-            let square = power * power;
-            (count.has_any(1).select(product * square, product), square, count >> 1)
-        },
-    );
-    if_else(n.below(0), || 1.0 / product, || product)
+    let short = (0..UNROLLED).fold((count.has_any(1).select(x, 1.0), x, count >> 1), |state, _| step(state));
+    let product = unless_rare(short.2.equals(0), short.0, || repeat_while(short, |state| state.2.differs(0), step).0);
+    // This keeps the number and its reciprocal normal.
+    let gain = power_of_two(F::MAX_EXPONENT / 4);
+    let scale = magnitude_below(product, 1.0).select(gain, gain.recip());
+    let (guess, inverse) = (estimate(product * scale, Estimate::Reciprocal), reciprocal(product * scale));
+    let inverse = if F::WIDTH == 64 { inverse.is_nan().select(guess, inverse) } else { inverse };
+    n.below(0).select(inverse * scale, product)
 }

@@ -38,7 +38,7 @@ fn minmag<F: Float>(x: Val<F>, y: Val<F>) -> Val<F> {
     x.abs().below(y.abs()).select(x, y.abs().below(x.abs()).select(y, x.min(y)))
 }
 
-fn nextafter<F: Float>(x: Val<F>, y: Val<F>) -> Val<F> {
+pub fn nextafter<F: Float>(x: Val<F>, y: Val<F>) -> Val<F> {
     if !keeps_subnormals::<F>() {
         return next_by_place(x, y);
     }

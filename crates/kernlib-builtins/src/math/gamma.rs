@@ -15,13 +15,18 @@ pub fn builtins() -> Vec<Builtin> {
 
 fn tgamma<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
     let level = if is_rough(level) { Fast } else { Precise };
+    gamma_by(x, level, |a| far_out(a, level))
+}
+
+/// Γ(x), where `far_out` gives it times the [`shrinkage`] from 3/2 on.
+pub fn gamma_by<F: Float>(x: Val<F>, level: Accuracy, far_out: impl FnOnce(Val<F>) -> Pair<F>) -> Val<F> {
     // From here on, Γ(a) overflows and Γ(−a) underflows, however near the pole.
     let a = x.abs().min(by_format::<F, _>(45.0, 200.0));
     let is_near = magnitude_below(a, 1.5);
     let shrunk = if_else(
         is_near,
         || near_origin(harmless(is_within(a, tiny::<F>(), 1.5), a, 1.0), level),
-        || far_out(harmless(!is_near, a, 2.0), level),
+        || far_out(harmless(!is_near, a, 2.0)),
     );
     let ordinary = is_within(x, tiny::<F>(), f64::INFINITY);
     let value = if level == Fast { shrunk.hi } else { shrunk.value() };
@@ -50,7 +55,7 @@ fn tiny<F: Float>() -> f64 {
 }
 
 /// The factor that keeps Γ(a) finite for as long as Γ(−a) is not zero.
-fn shrinkage<F: Float>() -> f64 {
+pub fn shrinkage<F: Float>() -> f64 {
     power_of_two(by_format::<F, _>(-64, -256))
 }
 

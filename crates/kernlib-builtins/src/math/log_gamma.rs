@@ -26,7 +26,14 @@ pub fn lgamma<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
 
 fn lgamma_r<F: Float>(x: Val<F>, level: Accuracy) -> (Val<F>, Val<i32>) {
     let ordinary = is_positive_normal(x);
-    let common = of_positive(harmless(ordinary, x, 1.0), if is_rough(level) { Fast } else { Precise });
+    let positive = harmless(ordinary, x, 1.0);
+    let common =
+        of_positive(positive, Factors::of_normal(positive).natural(), if is_rough(level) { Fast } else { Precise });
+    unless_irregular(x, ordinary, common)
+}
+
+/// ln |Γ(x)| and the sign. That is `common` for an `ordinary` x, which is one that is positive and normal.
+pub fn unless_irregular<F: Float>(x: Val<F>, ordinary: Val<bool>, common: Val<F>) -> (Val<F>, Val<i32>) {
     unless_rare(ordinary, (common, Val::new(1)), || {
         raise(Exception::DivideByZero, is_pole(x) & x.is_finite());
         let is_regular = x.is_finite() & !is_pole(x) & !ordinary;
@@ -35,9 +42,9 @@ fn lgamma_r<F: Float>(x: Val<F>, level: Accuracy) -> (Val<F>, Val<i32>) {
     })
 }
 
-/// For a positive normal x.
-fn of_positive<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
-    let (log, is_near) = (Factors::of_normal(x).natural(), magnitude_below(x, 8.0));
+/// For a positive normal x, given its logarithm.
+pub fn of_positive<F: Float>(x: Val<F>, log: Pair<F>, level: Accuracy) -> Val<F> {
+    let is_near = magnitude_below(x, 8.0);
     let near_origin = || {
         // ln Γ(x) = ln Γ(1 + x) − ln x.
         let (x, is_small) = (harmless(is_near, x, 1.0), x.below(0.5));

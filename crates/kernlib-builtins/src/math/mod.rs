@@ -1,7 +1,7 @@
 //! OpenCL C's math functions, a family to a file.
 
 pub mod angle;
-mod compare;
+pub mod compare;
 pub mod correctly_rounded;
 pub mod erf;
 pub mod erf_from_rows;

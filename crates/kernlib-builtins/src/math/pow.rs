@@ -60,11 +60,22 @@ type Magnitude<'a, F> = &'a dyn Fn(Val<bool>) -> Val<F>;
 
 /// x^y for a positive normal x and a moderate result. Any other case is up to `settle`.
 fn power<F: Float>(x: Val<F>, y: Pair<F>, level: Accuracy, settle: impl Fn(Magnitude<F>) -> Val<F>) -> Val<F> {
+    power_by(x, y, level, |normal, y| Factors::of_normal(normal).extended(level) * y, settle)
+}
+
+/// As [`power`], where `times_log` gives y·ln a for a positive normal a.
+pub fn power_by<F: Float>(
+    x: Val<F>,
+    y: Pair<F>,
+    level: Accuracy,
+    times_log: impl FnOnce(Val<F>, Pair<F>) -> Pair<F>,
+    settle: impl Fn(Magnitude<F>) -> Val<F>,
+) -> Val<F> {
     let a = x.abs();
     // With such an exponent, nothing overflows on the way to a result that does.
     let is_modest = magnitude_below(y.hi, by_format::<F, _>(power_of_two(13), power_of_two(40)));
     let normal = if has_tables() { harmless(is_positive_normal(a), a, 1.0) } else { a };
-    let z = Factors::of_normal(normal).extended(level) * Pair::new(harmless(is_modest, y.hi, f64::NAN), y.lo);
+    let z = times_log(normal, Pair::new(harmless(is_modest, y.hi, f64::NAN), y.lo));
     let is_moderate = is_moderate(z.hi);
     let mut exponential = Exponential::of(z, level);
     exponential.k.value = harmless(is_moderate, exponential.k.value, 0.0);

@@ -78,7 +78,7 @@ fn divide<F: Float>(x: Val<F>, y: Val<F>, rounding: Rounding) -> Division<F> {
         raise(Exception::Invalid, !is_defined & !x.is_nan() & !y.is_nan());
         let special = (is_defined.select(x, f64::NAN), Val::new(0));
         unless_rare(!(is_finite_nonzero(x) & is_finite_nonzero(y)), special, || {
-            if profile().fma && profile().subnormals { in_two_steps() } else { divide_any(x, y, rounding) }
+            if profile().fma { in_two_steps() } else { divide_any(x, y, rounding) }
         })
     })
 }
@@ -90,8 +90,8 @@ fn divide_shortly<F: Float>(x: Val<F>, y: Val<F>, inverse: Val<F>, rounding: Rou
         ordinary = ordinary & division.1.below(1 << F::FRACTION_BITS);
     }
     if !profile().subnormals {
-        ordinary =
-            ordinary & x.bits().min(y.bits()).at_least(F::bits_of(F::MIN_NORMAL * power_of_two(F::FRACTION_BITS)));
+        // Then no difference is subnormal, unless the dividend is.
+        ordinary = ordinary & y.bits().at_least(F::bits_of(F::MIN_NORMAL * power_of_two(F::FRACTION_BITS)));
     }
     (rounded(division, y, rounding), ordinary)
 }

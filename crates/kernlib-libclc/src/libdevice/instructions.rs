@@ -72,9 +72,12 @@ pub(super) fn exports() -> Vec<Export> {
         instruction("half2float", "cvt.f32.f16", &[UShort], Float),
         instruction("int2double_rn", "cvt.rn.f64.s32", &[Int], Double),
         instruction("uint2double_rn", "cvt.rn.f64.u32", &[UInt], Double),
-        Export::new("frsqrt_rn", Group::Instruction, &[Float], Float, |_, x| {
+        Export::new("frsqrt_rn", Group::Instruction, &[Float], Float, |tracing, x| {
             let rsqrt = kernlib_builtins::find("rsqrt").ok().and_then(|builtin| builtin.at(Float));
-            rsqrt.expect("that is a builtin").call(x, Accuracy::Exact)
+            let rounded: Val<f32> = rsqrt.expect("that is a builtin").call(x, Accuracy::Exact)[0].typed();
+            // The estimate has the hardware's NaN, and flushes.
+            let guess = super::quick::estimate(tracing, "rsqrt", x[0].typed());
+            guess.is_finite().select(rounded, guess)
         }),
     ];
     let in_modes = ROUNDINGS.into_iter().flat_map(|mode| arithmetic(mode).into_iter().chain(conversions(mode)));

@@ -62,7 +62,8 @@ fn at<F: trace::Float>(tests: [&str; 4]) -> Vec<Export> {
         all.extend(names.iter().map(|name| of_builtin(named(name), builtin, ty)));
     }
     all.extend(INSTRUCTIONS.map(|(name, code, count)| instruction(named(name), spelled(code), &[ty; 3][..count], ty)));
-    let conditions = [Val::<F>::is_nan, Val::is_infinite, Val::is_finite, Val::sign_bit];
+    let conditions: [fn(Val<F>) -> Val<bool>; 4] =
+        [Val::<F>::is_nan, Val::is_infinite, Val::is_finite, |x| (x.bits() >> (F::WIDTH - 32)).cast::<i32>().below(0)];
     all.extend(
         tests
             .into_iter()
@@ -77,7 +78,7 @@ fn at<F: trace::Float>(tests: [&str; 4]) -> Vec<Export> {
     all.push(Export { params: vec![Param::In(Primitive::Char)], ..nan });
     all.iter_mut().for_each(|export| export.group = Group::Exact);
 
-    for name in cuda::bounded().filter(|name| kernlib_builtins::find(name).is_ok()) {
+    for name in cuda::bounded() {
         let prefix = if matches!(name, "i0" | "i1") { "cyl_bessel_" } else { "" };
         all.push(of_builtin(named(&format!("{prefix}{name}")), name, ty));
     }

@@ -35,7 +35,8 @@ pub(super) fn exports() -> Vec<Export> {
         sincos.through_pointers(&[Float]),
         Export { group: Group::Quick, ..instruction("fast_fdividef", "div.approx.ftz.f32", &[Float; 2], Float) },
         Export::new("fast_powf", Group::Quick, &[Float; 2], Float, |t, x| {
-            estimate(t, "ex2", x[1].typed::<f32>() * estimate(t, "lg2", x[0].typed()))
+            let log = estimate(t, "lg2", x[0].typed());
+            estimate(t, "ex2", t.ptx("mul.ftz.f32", &[x[1], log.erase()], Float).typed())
         }),
     ];
     unary.into_iter().chain(others).collect()

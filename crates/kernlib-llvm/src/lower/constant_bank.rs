@@ -3,8 +3,8 @@
 use super::emitter::{Emitter, lane_bits};
 use kernlib_ir::trace::{Kind, Val, trace};
 use kernlib_ir::{
-    AddressSpace, Attribute, Attributes, Build, Constant, Convention, Function, Layout, Linkage, Module, Op, Profile,
-    Type, Value,
+    AddressSpace, Attribute, Attributes, Block, BlockId, Body, Build, Constant, Convention, Dominators, Function,
+    Layout, Linkage, Module, Op, Profile, Terminator, Type, Value,
 };
 
 const BANK_BYTES: u64 = 1 << 16;
@@ -38,6 +38,17 @@ impl Bank {
         }
         Self::Fits((free / COEFFICIENT_BYTES) as usize)
     }
+}
+
+/// The blocks of `body` that only a rare branch leads to. Their coefficients are better as literals: loads would be moved ahead
+/// of a loop, and take the registers of those that every round needs.
+pub(super) fn seldom_run(body: &Body) -> Vec<BlockId> {
+    let first_of_arm = |block: &Block| match &block.terminator {
+        Terminator::Branch { rare: true, edges, .. } => Some(edges[0].target),
+        _ => None,
+    };
+    let (firsts, dominators) = (Vec::from_iter(body.blocks.values().filter_map(first_of_arm)), Dominators::new(body));
+    body.blocks.keys().filter(|&block| firsts.iter().any(|&first| dominators.dominates(first, block))).collect()
 }
 
 /// An instruction has room for one literal, and of a double only for the upper word. ptxas builds any other literal

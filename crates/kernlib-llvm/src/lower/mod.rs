@@ -21,7 +21,7 @@ mod x86;
 pub use constant_bank::SPARE_CONSTANT_BANK;
 pub use nvvm::ptx_instruction;
 
-use crate::{Architecture, Destination};
+use crate::{Architecture, Destination, Release};
 use constant_bank::Bank;
 use emitter::Emitter;
 use kernlib_ir::{Build, Cast, Convention, FunctionId, Inst, Module, Op};
@@ -39,7 +39,9 @@ pub fn lower(module: &mut Module, destination: Destination) {
             definition.convention = Convention::C;
         }
         let Some(mut body) = definition.body.take() else { continue };
-        for block in body.blocks.values_mut() {
+        let seldom = if destination.release == Release::NVVM { constant_bank::seldom_run(&body) } else { Vec::new() };
+        for (id, block) in &mut body.blocks {
+            let bank = if seldom.contains(&id) { Bank::Fits(0) } else { bank };
             let insts = Vec::with_capacity(block.insts.len());
             let mut emitter = Emitter { destination, bank, symbols: &mut symbols, values: &mut body.values, insts };
             mem::take(&mut block.insts).into_iter().for_each(|inst| emitter.lower(inst));

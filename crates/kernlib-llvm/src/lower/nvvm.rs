@@ -45,6 +45,7 @@ pub(super) fn expand(e: &mut Emitter, inst: &Inst, ty: Type) -> Option<Value> {
         Op::Binary(Binary::FSub) => on_floats(e, "sub.rn"),
         Op::Binary(Binary::FMul) => on_floats(e, "mul.rn"),
         Op::Binary(Binary::FDiv) => on_floats(e, "div.rn"),
+        Op::Fma => on_floats(e, "fma.rn"),
         Op::Binary(Binary::FMin) => on_floats(e, "min"),
         Op::Binary(Binary::FMax) => on_floats(e, "max"),
         Op::Unary(Unary::Sqrt) => on_floats(e, "sqrt.rn"),

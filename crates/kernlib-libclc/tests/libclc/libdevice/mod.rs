@@ -29,7 +29,11 @@ fn script(name: &str) -> Command {
 
 /// Checks that `ptx` holds kernlib's coefficients, calls nothing that it lacks, and is valid.
 fn assert_complete(ptx: &str, folder: &Path, gpu: &str) {
-    assert!(ptx.contains("kernlib") && !ptx.contains(".extern"), "{:?}", ptx.lines().find(|line| line.contains(".extern")));
+    assert!(
+        ptx.contains("kernlib") && !ptx.contains(".extern"),
+        "{:?}",
+        ptx.lines().find(|line| line.contains(".extern"))
+    );
     // This ptxas is older than some of the compilers.
     let version = ptx.lines().find(|line| line.starts_with(".version")).unwrap();
     fs::write(folder.join("all.ptx"), ptx.replace(version, ".version 8.8")).unwrap();
@@ -80,7 +84,8 @@ fn llvm_kernels() -> String {
              !{index} = !{{void ({types}, {out}*)* @k{index}, !\"kernel\", i32 1}}\n"
         );
     }
-    let (count, notes) = (exports.len(), Vec::from_iter((0..exports.len()).map(|index| format!("!{index}"))).join(", "));
+    let (count, notes) =
+        (exports.len(), Vec::from_iter((0..exports.len()).map(|index| format!("!{index}"))).join(", "));
     text + &format!("!nvvm.annotations = !{{{notes}}}\n!nvvmir.version = !{{!{count}}}\n!{count} = !{{i32 2, i32 0}}\n")
 }
 
@@ -108,13 +113,22 @@ fn triton_compiles_every_export_without_pointers_and_flushes() {
     let (folder, file) = toolkit(None);
     let spelled = |ty: Primitive| format!("{}{}", if ty.format().is_some() { "fp" } else { "int" }, ty.bits());
     let line = |export: &Export| {
-        let params = export.params.iter().map(|param| if let &Param::Value(ty) = param { Some(spelled(ty)) } else { None });
-        Some(format!("{} {} {}\n", export.symbol(), spelled(export.result?), params.collect::<Option<Vec<_>>>()?.join(" ")))
+        let params =
+            export.params.iter().map(|param| if let &Param::Value(ty) = param { Some(spelled(ty)) } else { None });
+        Some(format!(
+            "{} {} {}\n",
+            export.symbol(),
+            spelled(export.result?),
+            params.collect::<Option<Vec<_>>>()?.join(" ")
+        ))
     };
     let list = folder.path().join("exports");
     fs::write(&list, libdevice::exports().iter().filter_map(line).collect::<String>()).unwrap();
     let mut triton = script("with_triton.py");
-    triton.env("PYTHONPATH", package("triton")).env("TRITON_CACHE_DIR", folder.path()).env("TRITON_LIBDEVICE_PATH", file);
+    triton
+        .env("PYTHONPATH", package("triton"))
+        .env("TRITON_CACHE_DIR", folder.path())
+        .env("TRITON_LIBDEVICE_PATH", file);
     // Triton goes on to assemble the PTX.
     let ptx = stdout_of(triton.stdin(File::open(list).unwrap()));
     assert!(ptx.contains("kernlib") && ptx.contains("add.rz.ftz.f32") && ptx.contains("tanh.approx"));
@@ -131,17 +145,31 @@ fn clang_finds_the_file_and_compiles_every_export_as_its_header_declares_it() {
         let params = Vec::from_iter(export.params.iter().zip(0..).map(param)).join(", ");
         let args = Vec::from_iter((0..export.params.len()).map(|n| format!("a{n}"))).join(", ");
         let (out, store) = export.result.map_or(("void", ""), |ty| (ty.name(), "*out = "));
-        format!("__attribute__((global)) void k_{}({params}, {out} *out) {{ {store}{}({args}); }}\n", export.name, export.symbol())
+        format!(
+            "__attribute__((global)) void k_{}({params}, {out} *out) {{ {store}{}({args}); }}\n",
+            export.name,
+            export.symbol()
+        )
     };
     let head = "#define __device__ __attribute__((device))\n#include <__clang_cuda_libdevice_declares.h>\n\
         typedef unsigned short ushort; typedef unsigned uint; typedef unsigned long ulong;\n\
         extern \"C\" __device__ float __nv_fast_tanhf(float);\n";
     let source = head.to_owned() + &libdevice::exports().iter().map(kernel).collect::<String>();
-    for (clang, flushes, level) in [("clang-15", true, None), ("clang-19", false, LEVELS[2]), ("clang-22", true, LEVELS[1])] {
+    for (clang, flushes, level) in
+        [("clang-15", true, None), ("clang-19", false, LEVELS[2]), ("clang-22", true, LEVELS[1])]
+    {
         let (folder, _) = toolkit(level);
         fs::write(folder.path().join("all.cu"), &source).unwrap();
         let mut clang = tool(clang);
-        clang.args(["--cuda-path=.", "-nocudainc", "--cuda-device-only", "--cuda-gpu-arch=sm_80", "-O2", "-Werror", "-S"]);
+        clang.args([
+            "--cuda-path=.",
+            "-nocudainc",
+            "--cuda-device-only",
+            "--cuda-gpu-arch=sm_80",
+            "-O2",
+            "-Werror",
+            "-S",
+        ]);
         clang.args(flushes.then_some("-fgpu-flush-denormals-to-zero")).args(["all.cu", "-o", "-"]);
         let ptx = stdout_of(clang.current_dir(folder.path()));
         assert_eq!(ptx.contains("add.rz.ftz.f32"), flushes);

@@ -33,6 +33,7 @@ COUNT = 1 << 18
 def with_torch(name: str, *args: Array) -> Array:
     import torch
 
+    torch.compiler.reset()
     function = getattr(torch, name)
     return torch.compile(lambda *x: function(*x), dynamic=False)(*(torch.tensor(x).cuda() for x in args)).cpu().numpy()
 
@@ -41,14 +42,17 @@ def with_triton(name: str, *args: Array) -> Array:
     import torch
     import triton
     import triton.language as tl
-    from triton.language.extra import libdevice
+    from triton.language.extra.cuda import libdevice
 
     @triton.jit
     def kernel(x: tl.tensor, y: tl.tensor, function: tl.constexpr, is_binary: tl.constexpr) -> None:
         at = tl.program_id(0) * 256 + tl.arange(0, 256)
-        tl.store(x + at, function(tl.load(x + at), tl.load(y + at)) if is_binary else function(tl.load(x + at)))
+        if is_binary:
+            result = function(tl.load(x + at), tl.load(y + at))
+        else:
+            result = function(tl.load(x + at))
+        tl.store(x + at, result)
 
-    globals().update(tl=tl)
     x, y = (torch.tensor(each).cuda() for each in (args[0], args[-1]))
     kernel[(COUNT // 256,)](x, y, getattr(libdevice, name), len(args) == 2)
     return x.cpu().numpy()

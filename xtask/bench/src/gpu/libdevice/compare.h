@@ -40,9 +40,12 @@ static __device__ inline ulong bits(double x) { return __builtin_bit_cast(ulong,
 template <class T> static __device__ inline ulong bits(T x) { return x; }
 
 // One NaN for all, as math leaves sign and payload open.
-static __device__ inline float one_nan(float x) { return x != x ? __builtin_nanf("") : x; }
-static __device__ inline double one_nan(double x) { return x != x ? __builtin_nan("") : x; }
+static __device__ inline float one_nan(float x) { return uint(bits(x) << 1) > 0xff000000 ? __builtin_nanf("") : x; }
+static __device__ inline double one_nan(double x) { return bits(x) << 1 > 0xffeul << 52 ? __builtin_nan("") : x; }
 template <class T> static __device__ inline T one_nan(T x) { return x; }
 
 static __device__ inline float flushed(float x) { return bits(x) & 0x7f800000 ? x : counted(x, bits(x) & 0x80000000); }
 template <class T> static __device__ inline T flushed(T x) { return x; }
+
+// A result that is rounded up to the least normal number may have been flushed before.
+static __device__ inline float flushed_early(float x) { return bits(x) << 33 == 1ul << 56 ? flushed(x / 2) : x; }

@@ -51,7 +51,8 @@ fn source(export: &Export, flushes: bool, kernel: &str) -> String {
             }
         }
     }
-    results.extend(export.result.map(|_| "result".to_owned()));
+    let is_scaled = flushes && ["ldexpf", "scalbnf"].contains(&&*export.name);
+    results.extend(export.result.map(|_| if is_scaled { "flushed_early(result)" } else { "result" }.to_owned()));
     let as_compared = |result: &String| format!("bits({}({}))", if is_math { "one_nan" } else { "" }, settled(result));
     let results = Vec::from_iter(results.iter().map(as_compared));
     let digest: String = results.iter().map(|result| format!("digest = mixed(digest + {result}); ")).collect();

@@ -33,7 +33,6 @@ fn timed(export: &Export, flushes: bool, unroll: u32) -> Job {
         Float | Double => format!("sum += {value};"),
         // CUDA promises only three bits of a quotient.
         _ if export.name.starts_with("remquo") => format!("count += {value} & 7;"),
-        _ if export.name.starts_with("signbit") => format!("count += {value} != 0;"),
         _ => format!("count += {value};"),
     };
     for (index, &param) in export.params.iter().enumerate() {
@@ -57,7 +56,7 @@ fn timed(export: &Export, flushes: bool, unroll: u32) -> Job {
     let step = format!("{before}{} {after}", export.result.map_or(format!("{call};"), |ty| add(ty, &call)));
     let has_integers = export.result.is_some_and(|ty| ty.format().is_none()) || after.contains("count");
     // A sum of ints costs less than their conversions would.
-    let statements = ["uint count = 0;", &step, if has_integers { "sum += count % 1021;" } else { "" }];
+    let statements = ["uint count = 1;", &step, if has_integers { "sum += count % 1021;" } else { "" }];
     let call = Arc::new(Call { function: function_of(export, ty == Float), params, ty });
     let job = job("sum", export, flushes, |kernel| call.source(CUDA, kernel, unroll, statements));
     let kind = if matches!(export.group, Group::Quick) { "quick" } else { ty.name() };
