@@ -24,14 +24,20 @@ fn asin<F: Float>(x: Val<F>) -> Val<F> {
     // The short second piece takes only the upper word of a double.
     let (a, [right_angle, shortfall]) = (x.abs(), PI.shifted(-1).pieces([F::FRACTION_BITS + 1, 21]));
     let (steep, versine) = (!magnitude_below(x, by_format::<F, _>(STEEP_SINE[0], STEEP_SINE[1])), a.mad(-0.5, 0.5));
-    let from_pole =
-        |root: Val<F>| [versine, root, root.mad(-2.0, right_angle), Val::new(-2.0), Val::new(shortfall * -0.5)];
-    let from_zero = [x * x, a, a, Val::new(1.0), Val::new(0.0)];
-    let [square, sine, start, gain, shortfall] = match versine.estimate(Estimate::Sqrt) {
-        Some(root) => select(steep, from_pole(root), from_zero),
-        None => if_else(steep, || from_pole(Root::of(versine).value), || from_zero),
+    let rest = |square: Val<F>, sine: Val<F>, shortfall| (square * sine).mad(ASIN_WIDE.at(square, Fast), shortfall);
+    let (zero, shortfall) = (Val::new(0.0), Val::new(shortfall * -0.5));
+    if let Some(root) = versine.estimate(Estimate::Sqrt) {
+        let [square, sine, shortfall] = select(steep, [versine, root, shortfall], [x * x, a, zero]);
+        let rest = rest(square, sine, shortfall);
+        return steep.select(rest.mad(-2.0, root.mad(-2.0, right_angle)), a + rest).copysign(x);
+    }
+    // The root of a double is worth a branch.
+    let from_pole = || {
+        let root = Root::of(versine).value;
+        [versine, root, shortfall, root.mad(-2.0, right_angle), Val::new(-2.0)]
     };
-    (square * sine).mad(ASIN_WIDE.at(square, Fast), shortfall).mad(gain, start).copysign(x)
+    let [square, sine, shortfall, start, gain] = if_else(steep, from_pole, || [x * x, a, zero, a, Val::new(1.0)]);
+    rest(square, sine, shortfall).mad(gain, start).copysign(x)
 }
 
 fn float_atan(x: Val<f32>) -> Val<f32> {

@@ -11,6 +11,9 @@ use crate::math::kit::*;
 use kernlib_ir::{Estimate, trace::*};
 use std::f64::consts::{FRAC_1_SQRT_2, SQRT_2};
 
+/// From here on the square of a double may overflow.
+const HUGE: f64 = power_of_two(500);
+
 pub fn forms() -> Vec<Form> {
     vec![
         form_of("log", |x| Split::of(x).natural(&LOG1P)),
@@ -24,6 +27,8 @@ pub fn forms() -> Vec<Form> {
         form_of("log2", |x| double_logarithm(x, Some(LOG2_E), None)),
         form_of("log10", |x| double_logarithm(x, Some(LOG10_E), Some(LOG10_2))),
         form_of("log1p", double_log1p),
+        form_of("asinh", double_asinh),
+        form_of("acosh", double_acosh),
         form_of("atanh", double_atanh),
     ]
 }
@@ -149,7 +154,7 @@ fn double_logarithm(x: Val<f64>, log_e: Option<Constant>, log_2: Option<Constant
 
 fn double_log1p(x: Val<f64>) -> Val<f64> {
     let sum = x + 1.0;
-    unless_rare(is_within(sum, f64::MIN_NORMAL, power_of_two(1022)), moderate_log1p(x, sum), || {
+    unless_rare(is_within(sum, f64::MIN_NORMAL, power_of_two(1022)), moderate_log1p(x, sum).copysign(x), || {
         let extreme = sum.equals(0.0).select(f64::NEG_INFINITY, sum.below(0.0).select(f64::NAN, sum));
         unless_rare(!is_positive_normal(sum), extreme, || crate::math::log::log(sum, Precise))
     })
@@ -160,7 +165,28 @@ fn moderate_log1p(x: Val<f64>, sum: Val<f64>) -> Val<f64> {
     let (k, mantissa) = split_normal(sum, 0.75);
     let scale: Val<f64> = (mantissa.bits() - sum.bits() + f64::bits_of(1.0)).reinterpret();
     let f = x.mad(scale, scale - 1.0);
-    k.mad(LN_2.nearest(), doubled_curvature(f, &ATANH_WIDE).mad(0.5, f)).copysign(x)
+    k.mad(LN_2.nearest(), doubled_curvature(f, &ATANH_WIDE).mad(0.5, f))
+}
+
+fn double_asinh(x: Val<f64>) -> Val<f64> {
+    let a = x.abs();
+    let excess = a.mad(rough_quotient(a, Root::of(a.mad(a, 1.0)).value + 1.0), a);
+    double_area(a, magnitude_below(x, HUGE), excess).copysign(x)
+}
+
+fn double_acosh(x: Val<f64>) -> Val<f64> {
+    let t = x - 1.0;
+    double_area(x, is_within(x, 1.0, HUGE), Root::of(t.mad(x, t)).value + t)
+}
+
+/// ln(1 + excess) for an `ordinary` x, and ln 2x for a huge one. Any other is outside the domain, or a NaN.
+fn double_area(x: Val<f64>, ordinary: Val<bool>, excess: Val<f64>) -> Val<f64> {
+    unless_rare(ordinary, moderate_log1p(excess, excess + 1.0), || {
+        let extreme = x.below(1.0).select(f64::NAN, x);
+        unless_rare(!is_within(x, 1.0, f64::INFINITY), extreme, || {
+            log_in_two_parts(x).plus_low(Val::new(LN_2.nearest())).value()
+        })
+    })
 }
 
 fn double_atanh(x: Val<f64>) -> Val<f64> {

@@ -11,6 +11,7 @@ mod inverse_trig;
 mod log;
 mod power;
 mod root;
+mod special;
 mod trig;
 
 pub use exact::half_further;
@@ -21,7 +22,8 @@ use kernlib_ir::trace::{Float, Val};
 use kernlib_ir::{Estimate, Format};
 use std::sync::LazyLock;
 
-/// How many steps from the correctly rounded float and double NVIDIA allows a result to be.
+/// How many steps from the correctly rounded float and double NVIDIA allows a result to be. Near the zeros of the Bessel
+/// functions a step is that of their error floor. For `jn` and `yn` NVIDIA's bounds have other forms, and these are ours.
 const STEPS: [(&str, [u8; 2]); 52] = [
     ("acos", [2, 2]),
     ("acosh", [4, 3]),
@@ -48,7 +50,7 @@ const STEPS: [(&str, [u8; 2]); 52] = [
     ("i1", [6, 6]),
     ("j0", [9, 7]),
     ("j1", [9, 7]),
-    ("jn", [9, 7]),
+    ("jn", [15, 15]),
     ("lgamma", [6, 4]),
     ("log", [1, 1]),
     ("log10", [2, 1]),
@@ -74,7 +76,7 @@ const STEPS: [(&str, [u8; 2]); 52] = [
     ("tgamma", [5, 10]),
     ("y0", [9, 7]),
     ("y1", [9, 7]),
-    ("yn", [9, 7]),
+    ("yn", [15, 15]),
 ];
 
 /// A definition, and the name of the builtin that it is a form of.
@@ -103,6 +105,7 @@ pub fn form<'a>(builtin: &Builtin, definition: &'a Definition) -> &'a Definition
             log::forms,
             power::forms,
             root::forms,
+            special::forms,
             trig::forms,
         ];
         families.into_iter().flat_map(|family| family()).collect()

@@ -3,11 +3,30 @@
 use super::{Form, estimate, form_of, upper_magnitude};
 use crate::Definition;
 use crate::math::kit::*;
-use crate::math::root::root_of_any;
 use kernlib_ir::{Estimate, trace::*};
 
+/// ((1 − e)^-⅓ − 1)/e, by the binomial theorem.
+const CUBE_ROOT_SERIES: [f64; 2] = [1.0 / 3.0, 2.0 / 9.0];
+
 pub fn forms() -> Vec<Form> {
-    vec![("hypot", Definition::new(hypot)), form_of("cbrt", |x: Val<f64>| root_of_any(x, x.abs(), 3, cbrt, |x| x))]
+    vec![
+        ("hypot", Definition::new(hypot)),
+        form_of("cbrt", |x| cube_root(x, 1, cbrt, |x| x)),
+        form_of("rcbrt", |x| cube_root(x, -1, rcbrt, |x| estimate(x + x, Estimate::Reciprocal))),
+    ]
+}
+
+/// x^(sign/3) from a `root` that takes numbers of an ordinary size, and what is the `limit` at a zero, an infinity or a NaN.
+fn cube_root(x: Val<f64>, sign: i64, root: fn(Val<f64>) -> Val<f64>, limit: fn(Val<f64>) -> Val<f64>) -> Val<f64> {
+    const SHIFT: i64 = 64;
+    let [least, most] = [-960, 960].map(|exponent| f64::bits_of(power_of_two(exponent)) >> 32);
+    let ordinary = (upper_magnitude(x) - least).below(most - least);
+    let (x, factor) = unless_rare(ordinary, (x, Val::new(1.0)), || {
+        let by_size = |binades: i64| magnitude_below(x, 1.0).select(power_of_two(binades), power_of_two(-binades));
+        let is_regular = x.differs(0.0) & x.is_finite();
+        select(is_regular, (x * by_size(3 * SHIFT), by_size(-sign * SHIFT)), (Val::new(1.0), limit(x)))
+    });
+    root(x) * factor
 }
 
 /// The root is rounded well, for hypot(x, 0) to be |x|.
@@ -30,15 +49,29 @@ fn hypot(x: Val<f64>, y: Val<f64>) -> Val<f64> {
 
 /// y·(1 − e)^-⅓, where y = x·s for a guess s of |x|^-⅔, and e = 1 − y³/x.
 fn cbrt(x: Val<f64>) -> Val<f64> {
-    // x = 2^3q·m, where m is below 8 and so a float.
-    let upper = upper_magnitude(x);
-    let third = (upper >> 20) * 0x5556 >> 16;
-    let mantissa: Val<f32> = ((upper - third * (3 << 20) << 3) + f32::bits_of(1.0)).reinterpret();
-    let guess = estimate(estimate(mantissa, Estimate::Log2) * (-2.0 / 3.0), Estimate::Exp2);
-    // The bias of a double is three times 341.
-    let upper = (guess.bits() >> 3) + ((f64::MAX_EXPONENT - f32::MAX_EXPONENT + 2 * 341) << 20) - (third << 21);
-    let s: Val<f64> = (upper.cast::<u64>() << 32).reinterpret();
+    let s = inverse_power(x, 2);
     let y = x * s;
     let square = y * y;
-    (-square).mad(y, x).mad(s * (-square).mad(s, 1.0).mad(2.0 / 9.0, 1.0 / 3.0), y)
+    (-square).mad(y, x).mad(s * polynomial((-square).mad(s, 1.0), &CUBE_ROOT_SERIES), y)
+}
+
+/// y·(1 − e)^-⅓, where y is a guess and e = 1 − x·y³.
+fn rcbrt(x: Val<f64>) -> Val<f64> {
+    let y = inverse_power(x, 1).copysign(x);
+    let error = (-y * y).mad(x * y, 1.0);
+    (y * error).mad(polynomial(error, &CUBE_ROOT_SERIES), y)
+}
+
+/// |x|^(−thirds/3) for a normal x, to 19 bits and with no lower word.
+fn inverse_power(x: Val<f64>, thirds: i64) -> Val<f64> {
+    /// A third of the bias.
+    const THIRD_OF_ONE: i64 = f64::MAX_EXPONENT / 3;
+
+    // |x| = 2^3q·m, where m is below 8 and so a float.
+    let upper = upper_magnitude(x);
+    let third = ((upper >> 20) * 0x5556) >> 16;
+    let mantissa: Val<f32> = (((upper - third * (3 << 20)) << 3) + f32::bits_of(1.0)).reinterpret();
+    let guess = estimate(estimate(mantissa, Estimate::Log2) * (thirds as f64 / -3.0), Estimate::Exp2);
+    let bias = f64::MAX_EXPONENT - f32::MAX_EXPONENT + thirds * THIRD_OF_ONE;
+    (((guess.bits() >> 3) + (bias << 20) - third * (thirds << 20)).cast::<u64>() << 32).reinterpret()
 }

@@ -91,7 +91,7 @@ fn divide_shortly<F: Float>(x: Val<F>, y: Val<F>, inverse: Val<F>, rounding: Rou
     }
     if !profile().subnormals {
         // Then no difference is subnormal, unless the dividend is.
-        ordinary = ordinary & y.bits().at_least(F::bits_of(F::MIN_NORMAL * power_of_two(F::FRACTION_BITS)));
+        ordinary = ordinary & y.bits().at_least(F::bits_of(F::MIN_NORMAL * power_of_two(F::FRACTION_BITS + 1)));
     }
     (rounded(division, y, rounding), ordinary)
 }

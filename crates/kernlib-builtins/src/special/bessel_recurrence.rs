@@ -23,7 +23,7 @@ pub fn builtins() -> Vec<Builtin> {
     ]
 }
 
-fn jn<F: Float>(n: Val<i32>, x: Val<F>, level: Accuracy) -> Val<F> {
+pub fn jn<F: Float>(n: Val<i32>, x: Val<F>, level: Accuracy) -> Val<F> {
     let (level, a, order) = (level_that_holds(level), x.abs(), order_that_counts(n, x));
     let is_fading = a.below(order.cast::<F>()) & order.above(1);
     let rising = || {
@@ -36,7 +36,7 @@ fn jn<F: Float>(n: Val<i32>, x: Val<F>, level: Accuracy) -> Val<F> {
     (order.has_any(1) & (n.below(0) ^ x.sign_bit())).select(-magnitude, magnitude)
 }
 
-fn yn<F: Float>(n: Val<i32>, x: Val<F>, level: Accuracy) -> Val<F> {
+pub fn yn<F: Float>(n: Val<i32>, x: Val<F>, level: Accuracy) -> Val<F> {
     let (level, order) = (level_that_holds(level), order_that_counts(n, x));
     let ordinary = x.at_least(tiny::<F>());
     let (a, steps) = (ordinary.select(x, 1.0), ordinary.select(order, 0));

@@ -3,11 +3,11 @@
 //! A file that needs coefficients declares the module that its script in `fitted/` makes.
 #![allow(clippy::approx_constant, reason = "a fit's first coefficient is often near a known constant")]
 
-mod bessel;
-mod bessel_recurrence;
+pub(crate) mod bessel;
+pub(crate) mod bessel_recurrence;
 mod digamma;
 mod gaussian_tail;
-mod inverse_erf;
+pub(crate) mod inverse_erf;
 mod log_ratio;
 mod logistic;
 mod modified_bessel;

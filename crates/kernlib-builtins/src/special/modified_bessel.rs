@@ -52,12 +52,12 @@ fn series<F: Float>(a: Val<F>, first: f64, fit: &LongFit, growth: f64, level: Ac
 
 fn far<F: Float>(a: Val<F>, fit: &LongFit, level: Accuracy) -> Val<F> {
     let limit = |binades: i64| (F::MAX_EXPONENT + binades) as f64 * LN_2;
+    let is_in_reach = magnitude_below(a, limit(12));
+    let (k, significand) = asymptotic(harmless(is_in_reach, a, FAR[0]), fit, level);
     let ordinary = magnitude_below(a, limit(0));
-    let (k, significand) = asymptotic(harmless(ordinary, a, FAR[0]), fit, level);
-    unless_rare(ordinary, k.scale_normal(significand), || {
-        let is_finite = a.is_finite();
-        let (k, significand) = asymptotic(harmless(is_finite, a, FAR[0]).min(limit(12)), fit, level);
-        is_finite.select(k.scale(significand), a)
+    unless_rare(ordinary, k.scale_normal(harmless(ordinary, significand, 0.0)), || {
+        raise(Exception::Overflow, !is_in_reach & a.is_finite());
+        is_in_reach.select(k.scale(significand), a + f64::INFINITY)
     })
 }
 

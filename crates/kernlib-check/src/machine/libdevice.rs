@@ -19,9 +19,10 @@ pub(super) const GROUPS: [&str; 2] = ["libdevice", "libdevice_ftz"];
 const SPOILED_ESTIMATES: f64 = 0.5;
 
 /// What makes CUDA of [`Call::kernel`].
-const AS_CUDA: &str = "#define kernel extern \"C\" __global__
+const AS_CUDA: &str = "#undef __global__
+#define kernel extern \"C\" __attribute__((__global__))
 #define global
-#define get_global_id(x) ((ulong)blockIdx.x * blockDim.x + threadIdx.x)
+#define get_global_id(dimension) ((ulong)blockIdx.x * blockDim.x + threadIdx.x)
 #define as_float(x) __builtin_bit_cast(float, x)
 #define as_int(x) __builtin_bit_cast(int, x)
 typedef ulong size_t;

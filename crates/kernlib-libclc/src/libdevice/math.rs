@@ -62,14 +62,16 @@ fn at<F: trace::Float>(tests: [&str; 4]) -> Vec<Export> {
         all.extend(names.iter().map(|name| of_builtin(named(name), builtin, ty)));
     }
     all.extend(INSTRUCTIONS.map(|(name, code, count)| instruction(named(name), spelled(code), &[ty; 3][..count], ty)));
-    let conditions: [fn(Val<F>) -> Val<bool>; 4] =
-        [Val::<F>::is_nan, Val::is_infinite, Val::is_finite, |x| (x.bits() >> (F::WIDTH - 32)).cast::<i32>().below(0)];
-    all.extend(
-        tests
-            .into_iter()
-            .zip(conditions)
-            .map(|(name, holds)| defined(name, Definition::new(move |x: Val<F>| holds(x).cast::<i32>()))),
-    );
+    let conditions = [Val::<F>::is_nan, Val::is_infinite, Val::is_finite];
+    let test = |(name, holds): (&str, fn(_) -> Val<bool>)| {
+        defined(name, Definition::new(move |x: Val<F>| holds(x).cast::<i32>()))
+    };
+    all.extend(tests.into_iter().zip(conditions).map(test));
+    // LLVM would shift both words of a double.
+    all.push(Export::new(tests[3], Group::Exact, &[ty], Int, |tracing, x| {
+        let upper = (x[0].typed::<F>().bits() >> (F::WIDTH - 32)).cast::<u32>();
+        tracing.ptx("shr.u32", &[upper.erase(), Val::<u32>::new(31).erase()], Int)
+    }));
     all.push(instruction(named("llrint"), spelled("cvt.rni.ftz.s64.T"), &[ty], Long));
     all.push(Export::new(named("llround"), Group::Exact, &[ty], Long, move |tracing, x| {
         tracing.ptx(&spelled("cvt.rzi.s64.T"), &[cuda::half_further(x[0].typed::<F>()).erase()], Long)

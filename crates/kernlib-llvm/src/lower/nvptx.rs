@@ -81,8 +81,8 @@ fn on_upper_word(e: &mut Emitter, op: Binary, operands: [Value; 2]) -> Value {
     e.cast(Cast::Bits, joined, I64)
 }
 
-fn estimate(e: &mut Emitter, which: Estimate, x: &[Value], ty: Type) -> Value {
-    let name = match which {
+pub(super) fn mnemonic(estimate: Estimate) -> &'static str {
+    match estimate {
         Estimate::Reciprocal => "rcp",
         Estimate::ReciprocalSqrt => "rsqrt",
         Estimate::Sqrt => "sqrt",
@@ -90,12 +90,15 @@ fn estimate(e: &mut Emitter, which: Estimate, x: &[Value], ty: Type) -> Value {
         Estimate::Log2 => "lg2",
         Estimate::Sin => "sin",
         Estimate::Cos => "cos",
-    };
+    }
+}
+
+fn estimate(e: &mut Emitter, which: Estimate, x: &[Value], ty: Type) -> Value {
     let double = format_of(ty) == Some(Format::Double);
     if double && which == Estimate::ReciprocalSqrt && !e.since(19) {
         return e.assembly(["rsqrt.approx.ftz.f64 $0, $1;", "=d,d"], Attribute::ReadNone, x, ty);
     }
-    e.intrinsic(&format!("nvvm.{name}.approx.ftz.{}", if double { 'd' } else { 'f' }), x, ty)
+    e.intrinsic(&format!("nvvm.{}.approx.ftz.{}", mnemonic(which), if double { 'd' } else { 'f' }), x, ty)
 }
 
 /// One instruction after ptxas, where older releases would make five of the intrinsic.

@@ -55,6 +55,7 @@ pub(super) fn expand(e: &mut Emitter, inst: &Inst, ty: Type) -> Option<Value> {
         Op::Unary(Unary::Ceil) => on_floats(e, &format!("cvt.rpi.f{bits}")),
         Op::Unary(Unary::Trunc) => on_floats(e, &format!("cvt.rzi.f{bits}")),
         Op::Unary(Unary::RoundEven) => on_floats(e, &format!("cvt.rni.f{bits}")),
+        Op::Estimate(which) => on_floats(e, &format!("{}.approx.ftz", super::nvptx::mnemonic(which))),
         Op::Binary(Binary::SMin) => by_comparison(e, Comparison::SLt),
         Op::Binary(Binary::UMin) => by_comparison(e, Comparison::ULt),
         Op::Binary(Binary::SMax) => by_comparison(e, Comparison::SGt),

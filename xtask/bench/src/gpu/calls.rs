@@ -21,6 +21,9 @@ const DISTINCT: usize = 1 << 16;
 /// Steps of a large float are whole last places, and a sum over whole periods would leave nothing to compare.
 const STEP: f64 = 1.0 / (1 << 18) as f64;
 
+/// NVIDIA bounds only the absolute error of the Bessel functions of doubles, by this.
+const BESSEL_ERROR: f64 = 5e-12;
+
 const UNIT: &str = "billions of calls a second";
 
 pub const ARGUMENTS: [&str; 4] = ["x", "y", "z", "w"];
@@ -173,7 +176,9 @@ impl Call {
         }
         let count = if let Start::Special(..) = start { FEWER_WORK_ITEMS } else { WORK_ITEMS };
         args.push(Input::Results(count));
-        Workload { grid: Grid::linear(count), args, work: (count * CALLS) as f64 / 1e9, format, left_open }
+        let is_wave = ["j0", "j1", "jn", "y0", "y1", "yn"].contains(&self.function.name) && format == Format::Double;
+        let slack = if is_wave { CALLS as f64 * BESSEL_ERROR } else { 0.0 };
+        Workload { grid: Grid::linear(count), args, work: (count * CALLS) as f64 / 1e9, format, left_open, slack }
     }
 }
 

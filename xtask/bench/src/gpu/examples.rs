@@ -49,7 +49,14 @@ fn softmax() -> Workload {
 }
 
 fn workload(work_items: usize, work: usize, args: Vec<Input>) -> Workload {
-    Workload { grid: Grid::linear(work_items), args, work: work as f64 / 1e9, format: Single, left_open: Vec::new() }
+    Workload {
+        grid: Grid::linear(work_items),
+        args,
+        work: work as f64 / 1e9,
+        format: Single,
+        left_open: Vec::new(),
+        slack: 0.0,
+    }
 }
 
 /// `count` floats, a power of two, which repeat after a million.

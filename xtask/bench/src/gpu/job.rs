@@ -48,6 +48,8 @@ pub struct Workload {
     pub format: Format,
     /// The first work-items whose results are not compared, as the languages differ on what they should be.
     pub left_open: Vec<bool>,
+    /// How far the peer's results may be off beyond their rounding, by its own documents.
+    pub slack: f64,
 }
 
 pub enum Input {

@@ -91,7 +91,10 @@ fn race(job: &Job, programs: &[Program], round: &Round) -> Result<Row> {
     };
 
     let (peer_rate, expected) = run(&programs[0])?;
-    let entry = |(rate, results): (f64, Vec<f64>)| Entry { rate, agrees: agree(&expected, &results, workload.format) };
+    let entry = |(rate, results): (f64, Vec<f64>)| Entry {
+        rate,
+        agrees: agree(&expected, &results, workload.format, workload.slack),
+    };
     let mut entries: Vec<Entry> = programs[1..].iter().map(|program| run(program).map(entry)).collect::<Result<_>>()?;
     let newest = (job.peers().len() > 1).then(|| entries.remove(0));
     Ok(match newest.filter(|newest| newest.agrees && newest.rate > peer_rate) {
@@ -101,14 +104,14 @@ fn race(job: &Job, programs: &[Program], round: &Round) -> Result<Row> {
 }
 
 /// A sum that cancels keeps the error of its terms, so small results are judged by the median's size.
-fn agree(expected: &[f64], results: &[f64], format: Format) -> bool {
+fn agree(expected: &[f64], results: &[f64], format: Format, slack: f64) -> bool {
     let mut sizes: Vec<f64> = expected.iter().map(|value| value.abs()).filter(|size| size.is_finite()).collect();
     sizes.sort_by(f64::total_cmp);
     let median = sizes.get(sizes.len() / 2).copied().unwrap_or(0.0);
     let share = TOLERANCE / (1u64 << format.fraction_bits()) as f64;
     let is_near = |(expected, result): (&f64, &f64)| {
         let is_same = expected == result || expected.is_nan() && result.is_nan();
-        is_same || (result - expected).abs() <= share * (expected.abs() + median) && expected.is_finite()
+        is_same || (result - expected).abs() <= share * (expected.abs() + median) + slack && expected.is_finite()
     };
     expected.iter().any(|&value| value != 0.0) && expected.iter().zip(results).all(is_near)
 }
@@ -120,10 +123,10 @@ mod tests {
     #[test]
     fn results_agree_only_if_they_differ_by_rounding() {
         let expected = [256.0, 1e-3, -300.0];
-        assert!(agree(&expected, &[256.001, 2e-3, -300.0], Format::Single));
-        assert!(!agree(&expected, &[256.001, 1e-3, -300.0], Format::Double));
-        assert!(!agree(&expected, &[255.0, 1e-3, -300.0], Format::Single), "one call of 256 is missing");
-        assert!(!agree(&expected, &[256.0, f64::NAN, -300.0], Format::Single));
-        assert!(!agree(&[0.0; 3], &[0.0; 3], Format::Single), "neither kernel wrote anything");
+        assert!(agree(&expected, &[256.001, 2e-3, -300.0], Format::Single, 0.0));
+        assert!(!agree(&expected, &[256.001, 1e-3, -300.0], Format::Double, 0.0));
+        assert!(!agree(&expected, &[255.0, 1e-3, -300.0], Format::Single, 0.0), "one call of 256 is missing");
+        assert!(!agree(&expected, &[256.0, f64::NAN, -300.0], Format::Single, 0.0));
+        assert!(!agree(&[0.0; 3], &[0.0; 3], Format::Single, 0.0), "neither kernel wrote anything");
     }
 }

@@ -227,3 +227,26 @@ pub const LOG_GAMMA_DENOMINATOR: Fit = Fit {
     ],
     double: [&[], &[]],
 };
+
+/// The middle of −log₂ y, where y is 1 less a float in the tail of erfinv.
+pub const ERFINV_TAIL_CENTRE: [f64; 1] = [17.0];
+
+/// erfcinv y = P(log₂ y + centre) there.
+pub const ERFINV_TAIL: Fit = Fit {
+    float: [
+        // Weighted error: 2^-25.5.
+        &[
+            3.1645350456237793,
+            -0.10471470654010773,
+            -0.0015916356351226568,
+            -4.7265682951547205e-5,
+            -1.73423245541926e-6,
+            -6.887351133855191e-8,
+            -2.892752926086928e-9,
+            -1.7828846732292902e-10,
+            -9.25954712210908e-12,
+        ],
+        &[],
+    ],
+    double: [&[], &[]],
+};
