@@ -79,7 +79,7 @@ pub const FOR_TESTS: &[Package] = &[
     ISPC,
     NVCC,
     NVVM,
-    Pypi { name: "nvidia-nvjitlink", version: "13.5.79", programs: &[] },
+    Libraries { name: "nvidia-nvjitlink", version: "13.0.88", with: &["nvidia-nvvm==13.0.88"] },
     Pypi { name: "triton", version: "3.9.0", programs: &[] },
     LIBCLC,
     Conda { name: "clang-23", version: "23" },

@@ -8,10 +8,12 @@ use kernlib_testkit::{PYTHON, tool};
 use std::process::Command;
 
 /// The files that mypy checks. It knows no types of the packages that the benchmarks drive.
-const SOURCES: [&str; 4] = [
+const SOURCES: [&str; 6] = [
     "crates/kernlib-testkit/src/clspv.py",
     "examples/check.py",
     "xtask/bench/src/cpu/special/time_scipy.py",
+    "xtask/bench/src/gpu/libdevice/clients.py",
+    "xtask/bench/src/gpu/libdevice/torch_programs.py",
     "xtask/bench/src/kernels/programs.py",
 ];
 

@@ -3,7 +3,7 @@
 use super::{Form, estimate, form_of, upper_magnitude};
 use crate::Definition;
 use crate::math::kit::*;
-use crate::math::{compare, exponent};
+use crate::math::{compare, exponent, remainder};
 use kernlib_ir::{Estimate, Profile, trace::*};
 
 pub fn forms() -> Vec<Form> {
@@ -18,6 +18,10 @@ pub fn forms() -> Vec<Form> {
         form_of("logb", float_logb),
         form_of("logb", double_logb),
         ("nextafter", Definition::new(nextafter)),
+        ("remainder", Definition::new(|x: Val<f32>, y| remquo(x, y, false).0)),
+        ("remainder", Definition::new(|x: Val<f64>, y| remquo(x, y, false).0)),
+        ("remquo", Definition::new(|x: Val<f32>, y| remquo(x, y, true))),
+        ("remquo", Definition::new(|x: Val<f64>, y| remquo(x, y, true))),
     ]
 }
 
@@ -77,4 +81,16 @@ fn nextafter(x: Val<f32>, y: Val<f32>) -> Val<f32> {
     let is_from_zero = x.abs().below(f32::MIN_NORMAL) & y.abs().at_least(f32::MIN_NORMAL);
     let next = with_profile(Profile { subnormals: true, ..profile() }, || compare::nextafter(x, y));
     is_from_zero.select(Val::new(f32::MIN_NORMAL).copysign(y), flushed(next))
+}
+
+/// Any whole quotient that leaves less than half of y is the nearest, and then the difference is exact. Its bits are right
+/// if it is short.
+fn remquo<F: Float>(x: Val<F>, y: Val<F>, counts_quotient: bool) -> (Val<F>, Val<i32>) {
+    let (a, b, integers) = (x.abs(), y.abs(), power_of_two(F::FRACTION_BITS));
+    let guess = estimate(b, Estimate::Reciprocal);
+    let shifted = a.mad(if F::WIDTH == 64 { guess.mad((-b).mad(guess, 1.0), guess) } else { guess }, integers);
+    let rest = (integers - shifted).mad(b, a);
+    let is_nearest = rest.abs().below(b * 0.5);
+    let ordinary = if counts_quotient { is_nearest & magnitude_below(shifted, 2.0 * integers) } else { is_nearest };
+    unless_rare(ordinary, remainder::with_signs((rest, shifted.bits()), x, y), || remainder::remquo(x, y))
 }

@@ -38,11 +38,11 @@ fn expm1<F: Float>(x: Val<F>) -> Val<F> {
     })
 }
 
-/// 2q + 1/(8q), where q = e^|x|/4 is normal for as long as the result is finite.
+/// h + 1/(4h), where h = e^|x|/2.
 fn cosh(x: Val<f64>) -> Val<f64> {
-    let Reduced { k, r: Pair { hi: r, .. } } = Reduced::of(magnitude_limited_to(x, 710.5));
-    let quarter = EXP.at(r, Precise).mad(r, 1.0) * k.scale_normal(Val::new(0.25));
-    quarter.mad(2.0, reciprocal(quarter) * 0.125)
+    let Reduced { k, r: Pair { hi: r, .. } } = Reduced::of(x.abs());
+    let half = k.scale_normal(EXP.scaled_at(0.5, r, Precise).mad(r, 0.5));
+    unless_rare(is_moderate(x), reciprocal(half).mad(0.25, half), || immoderate_exp(x.abs().into(), 0.5, Precise))
 }
 
 /// With a = k·ln 2 / 2 + u, tanh a = (m + p·tanh u)/(p + m·tanh u), where m and p are 2^k ∓ 1. The quotient is corrected by

@@ -30,7 +30,7 @@ fn lgamma(x: Val<f32>) -> Val<f32> {
     let is_small = x.below(0.5);
     let a = is_small.select(x, x - 1.0);
     let [p, q] = [LOG_GAMMA_NUMERATOR, LOG_GAMMA_DENOMINATOR].map(|fit| fit.at(a, Fast));
-    let shifted = a.mad(a, -a) * rough_quotient(p, q);
+    let shifted = a.mad(a, -a) * quotient(p, q);
     let near = is_small.select((k + fraction).mad(-LN_2.nearest(), shifted), shifted);
 
     let (inverse, log_less_one) = (reciprocal(x), fraction.mad(LN_2.nearest(), k.mad(LN_2.nearest(), -1.0)));
@@ -47,8 +47,7 @@ fn double_lgamma(x: Val<f64>) -> Val<f64> {
 /// Γ(a), shrunk, from 3/2 on: e^z, where z = (2a − 1)·(½·ln a − ½) + ln √(2π) − ½ + Binet's series.
 fn stirling<F: Float>(a: Val<F>) -> Pair<F> {
     let (HalfLog { line, s, square }, inverse, weight) = (HalfLog::of(a, -0.5), reciprocal(a), a.mad(2.0, -1.0));
-    let halved = Vec::from_iter(ATANH.coefficients::<F>(Fast).iter().map(|each| each / 2.0));
-    let log = line.plus_low_product(square * s, polynomial(square, &halved));
+    let log = line.plus_low_product(square * s, ATANH.scaled_at(0.5, square, Fast));
     let lesser = weight.mad(log.lo, inverse.mad(BINET.at(inverse, Fast), LN_ROOT_TWO_PI.nearest() - 0.5));
     let (k, [ln_2, ln_2_rest]) =
         (Rounded::product(weight.mad(log.hi, lesser), LOG2_E.nearest(), 0), LN_2.short_pair::<F>());

@@ -104,8 +104,8 @@ fn atanh(x: Val<f32>) -> Val<f32> {
 /// 2·(ln(1 + f) − f). With s = f/(2 + f), 2s = f − f²/2 + s·f²/2, so the error of s touches only the third-order term.
 fn doubled_curvature(f: Val<f64>, atanh: &Fit) -> Val<f64> {
     let (s, parabola) = (rough_quotient(f, f + 2.0), f * f);
-    let (square, doubled) = (s * s, Vec::from_iter(atanh.coefficients::<f64>(Fast).iter().map(|each| each * 2.0)));
-    s.mad(square.mad(polynomial(square, &doubled), parabola), -parabola)
+    let square = s * s;
+    s.mad(square.mad(atanh.scaled_at(2.0, square, Fast), parabola), -parabola)
 }
 
 /// ln x for a positive normal x, as k·ln 2 and the logarithm of a mantissa.

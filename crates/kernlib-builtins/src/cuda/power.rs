@@ -3,12 +3,12 @@
 use super::fitted::*;
 use super::log::{HalfLog, Split};
 use super::{Form, estimate};
-use crate::Accuracy::Fast;
+use crate::Accuracy::{Fast, Precise};
 use crate::Definition;
 use crate::math::exp::estimated_power_of_two;
 use crate::math::fitted::{constants::*, log::ATANH_QUINTIC};
 use crate::math::kit::*;
-use crate::math::pow::{power_by, settle_pow};
+use crate::math::pow::{self, power_by, settle_pow};
 use kernlib_ir::{Estimate, trace::*};
 
 pub fn forms() -> Vec<Form> {
@@ -22,10 +22,14 @@ fn pow(x: Val<f32>, y: Val<f32>) -> Val<f32> {
     let rough = y * log.hi;
     let magnitude = estimated_power_of_two(rough, 1.0, 0, |minus_n| y.mad(log.lo, y.mad(log.hi, minus_n)));
     let magnitude = magnitude.expect("these forms are for a GPU");
-    unless_rare(x.above(0.0) & rough.is_finite(), magnitude, || {
+    let is_modest = !y.abs().above(64.0);
+    unless_rare(x.above(0.0) & rough.is_finite() & is_modest, magnitude, || {
         // The estimate knows the limits at zeros and infinities.
         let limit = estimate(split.minus_k.is_finite().select(rough, -y * split.minus_k), Estimate::Exp2);
-        settle_pow(x, y, &|undefined| undefined.select(f64::NAN, rough.is_finite().select(magnitude, limit)))
+        let settled =
+            settle_pow(x, y, &|undefined| undefined.select(f64::NAN, rough.is_finite().select(magnitude, limit)));
+        // A greater exponent would show the error of the logarithm.
+        unless_rare(is_modest, settled, || pow::pow(x, y, Precise))
     })
 }
 
@@ -47,9 +51,8 @@ fn half_log(x: Val<f64>) -> Pair<f64> {
     let HalfLog { line, s, square } = HalfLog::of(x, 0.0);
     let square_rest = s.mad(s, -square);
     let cube = Pair::product(square, s).plus_low_product(square_rest, s);
-    let halved = Vec::from_iter(ATANH_QUINTIC.coefficients::<f64>(Fast).iter().map(|each| each / 2.0));
     let third = TWO_THIRDS.shifted(-1).pair();
-    let factor = Pair::mad(square, polynomial(square, &halved), third.hi).plus_low(third.lo);
+    let factor = Pair::mad(square, ATANH_QUINTIC.scaled_at(0.5, square, Fast), third.hi).plus_low(third.lo);
     let sum = Pair::mad(cube.hi, factor.hi, line.hi).plus_low(line.lo);
     sum.plus_low_product(cube.lo, factor.hi).plus_low_product(cube.hi, factor.lo)
 }

@@ -3,6 +3,7 @@
 use super::{Form, estimate, form_of, upper_magnitude};
 use crate::Definition;
 use crate::math::kit::*;
+use crate::math::root::root_of_any;
 use kernlib_ir::{Estimate, trace::*};
 
 /// ((1 − e)^-⅓ − 1)/e, by the binomial theorem.
@@ -11,22 +12,10 @@ const CUBE_ROOT_SERIES: [f64; 2] = [1.0 / 3.0, 2.0 / 9.0];
 pub fn forms() -> Vec<Form> {
     vec![
         ("hypot", Definition::new(hypot)),
-        form_of("cbrt", |x| cube_root(x, 1, cbrt, |x| x)),
-        form_of("rcbrt", |x| cube_root(x, -1, rcbrt, |x| estimate(x + x, Estimate::Reciprocal))),
+        form_of("cbrt", |x: Val<f64>| root_of_any(x, x.abs(), 3, cbrt, |x| x)),
+        // The sum has a NaN in its upper word, which is all that the estimate reads.
+        form_of("rcbrt", |x: Val<f64>| root_of_any(x, x.abs(), -3, rcbrt, |x| estimate(x + x, Estimate::Reciprocal))),
     ]
-}
-
-/// x^(sign/3) from a `root` that takes numbers of an ordinary size, and what is the `limit` at a zero, an infinity or a NaN.
-fn cube_root(x: Val<f64>, sign: i64, root: fn(Val<f64>) -> Val<f64>, limit: fn(Val<f64>) -> Val<f64>) -> Val<f64> {
-    const SHIFT: i64 = 64;
-    let [least, most] = [-960, 960].map(|exponent| f64::bits_of(power_of_two(exponent)) >> 32);
-    let ordinary = (upper_magnitude(x) - least).below(most - least);
-    let (x, factor) = unless_rare(ordinary, (x, Val::new(1.0)), || {
-        let by_size = |binades: i64| magnitude_below(x, 1.0).select(power_of_two(binades), power_of_two(-binades));
-        let is_regular = x.differs(0.0) & x.is_finite();
-        select(is_regular, (x * by_size(3 * SHIFT), by_size(-sign * SHIFT)), (Val::new(1.0), limit(x)))
-    });
-    root(x) * factor
 }
 
 /// The root is rounded well, for hypot(x, 0) to be |x|.

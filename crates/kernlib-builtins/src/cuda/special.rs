@@ -7,7 +7,7 @@ use crate::Accuracy::Fast;
 use crate::Definition;
 use crate::math::kit::*;
 use crate::special::bessel::{ORDERS, tiny};
-use crate::special::{bessel_recurrence, inverse_erf::erfinv_by};
+use crate::special::bessel_recurrence;
 use kernlib_ir::{Estimate, trace::*};
 
 /// Up to this order, the recurrences of the Bessel functions need only one word.
@@ -15,7 +15,7 @@ const LOW_ORDER: i64 = 12;
 
 pub fn forms() -> Vec<Form> {
     vec![
-        form_of("erfinv", |x| erfinv_by(x, Fast, erfinv_tail)),
+        form_of("erfinv", erfinv),
         ("jn", Definition::new(jn::<f32>)),
         ("jn", Definition::new(jn::<f64>)),
         ("yn", Definition::new(yn::<f32>)),
@@ -23,12 +23,17 @@ pub fn forms() -> Vec<Form> {
     ]
 }
 
-/// erfcinv y for a y that is 1 less a float, and so never tiny.
-fn erfinv_tail(y: Val<f32>) -> Val<f32> {
-    let (k, mantissa) = split_normal(y, 0.75);
-    let root = ERFINV_TAIL.at(k + ERFINV_TAIL_CENTRE[0] + estimate(mantissa, Estimate::Log2), Fast);
-    // The estimate is infinite at zero, and NaN below.
-    y.above(0.0).select(root, estimate(y, Estimate::ReciprocalSqrt))
+/// x·G(1 − x²), where G is nearly linear in the logarithm. In the tail, 1 − |x| is never tiny.
+fn erfinv(x: Val<f32>) -> Val<f32> {
+    // The estimate errs by more the further it is from zero, so its zero is moved to where G is steep.
+    let middle = x.mad(ERFINV_MIDDLE.at(estimate(x.mad(-x, 1.0) * 4.0, Estimate::Log2), Fast), x);
+    let tail = || {
+        let rest = 1.0 - x.abs();
+        let binades = Rounded::product(-estimate(rest, Estimate::Log2), 1.0, 0);
+        let mantissa: Val<f32> = (rest.bits() + binades.as_exponent()).reinterpret();
+        ERFINV_TAIL.at(binades.value - ERFINV_TAIL_CENTRE[0] - estimate(mantissa, Estimate::Log2), Fast)
+    };
+    unless_rare(x.abs().below(ERFINV_MIDDLE_END[0]), middle, tail).copysign(x)
 }
 
 fn jn<F: Float>(n: Val<i32>, x: Val<F>) -> Val<F> {

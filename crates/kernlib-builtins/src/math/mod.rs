@@ -18,7 +18,7 @@ mod log_by_table;
 pub mod log_gamma;
 mod native;
 pub mod pow;
-mod remainder;
+pub mod remainder;
 pub mod root;
 mod rounding;
 mod sign;

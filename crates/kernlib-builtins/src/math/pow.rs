@@ -16,7 +16,7 @@ pub fn builtins() -> Vec<Builtin> {
     ]
 }
 
-fn pow<F: Float>(x: Val<F>, y: Val<F>, level: Accuracy) -> Val<F> {
+pub fn pow<F: Float>(x: Val<F>, y: Val<F>, level: Accuracy) -> Val<F> {
     power(x, y.into(), level, |magnitude| settle_pow(x, y, magnitude))
 }
 

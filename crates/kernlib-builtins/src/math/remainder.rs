@@ -36,9 +36,13 @@ fn remainder<F: Float>(x: Val<F>, y: Val<F>) -> Val<F> {
     remquo(x, y).0
 }
 
-fn remquo<F: Float>(x: Val<F>, y: Val<F>) -> (Val<F>, Val<i32>) {
+pub fn remquo<F: Float>(x: Val<F>, y: Val<F>) -> (Val<F>, Val<i32>) {
+    with_signs(divide_to_nearest(x.abs(), y.abs()), x, y)
+}
+
+/// The results of `remquo`, from the division of the magnitudes of x and y.
+pub fn with_signs<F: Float>((rest, quotient): Division<F>, x: Val<F>, y: Val<F>) -> (Val<F>, Val<i32>) {
     const QUOTIENT_MASK: i64 = 0x7f;
-    let (rest, quotient) = divide_to_nearest(x.abs(), y.abs());
     let quotient = quotient.cast::<i32>() & QUOTIENT_MASK;
     (times_sign(rest, x), (x.sign_bit() ^ y.sign_bit()).select(-quotient, quotient))
 }

@@ -41,11 +41,6 @@ pub fn builtins() -> Vec<Builtin> {
 }
 
 fn erfinv<F: Float>(x: Val<F>, level: Accuracy) -> Val<F> {
-    erfinv_by(x, level, |y| tail(y, 1.0, Pair::value))
-}
-
-/// erfinv x, where `tail` gives erfcinv of what |x| lacks of 1, beyond the middle.
-pub fn erfinv_by<F: Float>(x: Val<F>, level: Accuracy, tail: impl FnOnce(Val<F>) -> Val<F>) -> Val<F> {
     let ordinary = magnitude_below(x, MIDDLE_END[0]);
     let near = harmless(ordinary, x, 0.0);
     let v = less_square(Val::new(1.0), near);
@@ -54,7 +49,7 @@ pub fn erfinv_by<F: Float>(x: Val<F>, level: Accuracy, tail: impl FnOnce(Val<F>)
     } else {
         without_underflow(near, |x| times_gain(x.into(), v))
     };
-    unless_rare(ordinary, middle, || tail(1.0 - x.abs())).copysign(x)
+    unless_rare(ordinary, middle, || tail(1.0 - x.abs(), 1.0, Pair::value)).copysign(x)
 }
 
 fn erfcinv<F: Float>(y: Val<F>, level: Accuracy) -> Val<F> {

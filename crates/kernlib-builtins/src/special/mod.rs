@@ -7,7 +7,7 @@ pub(crate) mod bessel;
 pub(crate) mod bessel_recurrence;
 mod digamma;
 mod gaussian_tail;
-pub(crate) mod inverse_erf;
+mod inverse_erf;
 mod log_ratio;
 mod logistic;
 mod modified_bessel;

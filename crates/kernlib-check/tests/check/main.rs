@@ -4,6 +4,7 @@ mod bounds;
 mod exceptions;
 mod faults;
 mod hard_inputs;
+mod libdevice;
 mod libraries;
 mod modelled;
 mod parts;

@@ -12,6 +12,7 @@ mod eval;
 mod images;
 mod ispc;
 mod libclc;
+mod libdevice;
 mod llvm_spirv;
 #[cfg(feature = "check")]
 mod mesa;

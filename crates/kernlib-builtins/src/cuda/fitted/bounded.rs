@@ -228,23 +228,48 @@ pub const LOG_GAMMA_DENOMINATOR: Fit = Fit {
     double: [&[], &[]],
 };
 
-/// The middle of −log₂ y, where y is 1 less a float in the tail of erfinv.
-pub const ERFINV_TAIL_CENTRE: [f64; 1] = [17.0];
+/// Where the tail of erfinv starts.
+pub const ERFINV_MIDDLE_END: [f64; 1] = [0.998046875];
 
-/// erfcinv y = P(log₂ y + centre) there.
+/// erfinv x = x + x·P(log₂(4 − 4x²)) before it.
+pub const ERFINV_MIDDLE: Fit = Fit {
+    float: [
+        // Weighted error: 2^-25.25.
+        &[
+            0.22361071407794952,
+            -0.17334231734275818,
+            0.0007719865534454584,
+            0.0007225534063763916,
+            3.7745565350633115e-5,
+            -4.264342805981869e-6,
+            -5.838289212078962e-7,
+            7.007380453671885e-9,
+            5.127072988386772e-9,
+            2.667790988120089e-10,
+        ],
+        &[],
+    ],
+    double: [&[], &[]],
+};
+
+/// The middle of −log₂ y, where y is 1 less a float in the tail of erfinv.
+pub const ERFINV_TAIL_CENTRE: [f64; 1] = [16.0];
+
+/// erfcinv y = P(−log₂ y − centre) there. The last coefficient is positive.
 pub const ERFINV_TAIL: Fit = Fit {
     float: [
-        // Weighted error: 2^-25.5.
+        // Weighted error: 2^-26.
         &[
-            3.1645350456237793,
-            -0.10471470654010773,
-            -0.0015916356351226568,
-            -4.7265682951547205e-5,
-            -1.73423245541926e-6,
-            -6.887351133855191e-8,
-            -2.892752926086928e-9,
-            -1.7828846732292902e-10,
-            -9.25954712210908e-12,
+            3.0581796169281006,
+            0.10804713517427444,
+            -0.001744518638588488,
+            5.493876233231276e-5,
+            -2.137318460881943e-6,
+            9.197491124268709e-8,
+            -4.029747202594081e-9,
+            2.0060866856574933e-10,
+            -1.4192711242366762e-11,
+            6.345450423786425e-13,
         ],
         &[],
     ],

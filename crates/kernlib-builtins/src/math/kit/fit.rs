@@ -19,6 +19,11 @@ impl Fit {
     pub fn at<F: Float>(&self, x: Val<F>, level: Accuracy) -> Val<F> {
         polynomial(x, self.coefficients::<F>(level))
     }
+
+    /// The same times a power of two, at no cost.
+    pub fn scaled_at<F: Float>(&self, factor: f64, x: Val<F>, level: Accuracy) -> Val<F> {
+        horner(x, self.coefficients::<F>(level).iter().map(|&coefficient| Val::new(coefficient * factor)))
+    }
 }
 
 /// c₀ + c₁·x + c₂·x² + …, by Horner's rule.

@@ -91,14 +91,15 @@ fn llvm_kernels() -> String {
 
 #[test]
 fn libnvvm_compiles_every_export_for_gpus_before_and_from_blackwell() {
+    let for_lto = package("nvidia-nvjitlink").join("local/lib/python3.11/dist-packages/nvidia/cu13/lib");
     let libraries = [
         package("nvidia-cuda-nvcc-cu12").join("nvidia/cuda_nvcc/nvvm/lib64/libnvvm.so"),
         package("nvidia-nvvm").join("nvidia/cu13/lib/libnvvm.so.4"),
+        for_lto.join("libnvvm.so.4"),
     ];
-    let linker = package("nvidia-nvjitlink").join("nvidia/cu13/lib/libnvJitLink.so.13");
-    // Numba links by way of LTO, whose compiler knows fewer intrinsics.
+    // Numba links by way of LTO, which in CUDA 13.0 knows fewer intrinsics.
     let ways =
-        [(0, 90, 0, None, false), (0, 100, 1, None, false), (1, 100, 0, LEVELS[3], false), (1, 90, 1, None, true)];
+        [(0, 90, 0, None, false), (0, 100, 1, None, false), (1, 100, 0, LEVELS[3], false), (2, 90, 1, None, true)];
     for (library, gpu, flushes, level, is_lto) in ways {
         let (folder, file) = toolkit(level);
         let module = folder.path().join("kernels.ll");
@@ -106,7 +107,8 @@ fn libnvvm_compiles_every_export_for_gpus_before_and_from_blackwell() {
         let mut nvvm = script("with_nvvm.py");
         nvvm.args([&libraries[library], &file, &module])
             .args([format!("-arch=compute_{gpu}"), format!("-ftz={flushes}")]);
-        let ptx = stdout_of(nvvm.args(is_lto.then_some("-gen-lto")).env("NVJITLINK", &linker));
+        let ptx =
+            stdout_of(nvvm.args(is_lto.then_some("-gen-lto")).env("NVJITLINK", for_lto.join("libnvJitLink.so.13")));
         assert_eq!(ptx.matches(".entry").count(), 349);
         assert_eq!(ptx.contains("add.rz.ftz.f32"), flushes == 1);
         assert_complete(&ptx, folder.path(), &format!("sm_{gpu}"));

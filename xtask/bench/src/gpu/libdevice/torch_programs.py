@@ -1,6 +1,6 @@
 """Races PyTorch programs under torch.compile, with NVIDIA's libdevice and with kernlib's.
 
-    python programs.py KERNLIB NVIDIA_LIBDEVICE RESULTS.json
+    python torch_programs.py KERNLIB NVIDIA_LIBDEVICE RESULTS.json
 
 It needs PyTorch and a GPU. Several processes compile at once, and then take turns to time.
 """
