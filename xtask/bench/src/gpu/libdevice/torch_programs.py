@@ -138,7 +138,7 @@ def race(kernlib: str, nvidia_libdevice: str, results: str) -> None:
     with tempfile.TemporaryDirectory() as cache:
         prefixes = [[], [kernlib, "with-libdevice", "--"]]
         workers = [(side, start(prefix, number)) for number in range(WORKERS) for side, prefix in enumerate(prefixes)]
-        hardware = [json.loads(answer(worker, "")) for _, worker in workers][0]
+        (hardware,) = {json.loads(answer(worker, "")) for _, worker in workers}
         for side, worker in workers * TURNS:
             for name, (time, agrees) in json.loads(answer(worker, "\n")).items():
                 entries[side][name] = max((1000 / time, agrees), entries[side].get(name, (0.0, agrees)))
