@@ -24,6 +24,8 @@ enum Table {
     Allowances,
     /// kernlib beside its peers, in docs/libraries-compared.md.
     Libraries,
+    /// The functions of kernlib's libdevice, in docs/libdevice.md.
+    Libdevice,
 }
 
 /// What the tables need of `kernlib_check::Report`, a crate that takes minutes to build.
@@ -96,12 +98,17 @@ impl Args {
                 ("accuracy.md", "allowances", worst_by_column(&reports, ALLOWANCES))
             }
             Table::Libraries => ("libraries-compared.md", "libraries", worst_by_column(&reports, LIBRARIES)),
+            Table::Libdevice => ("libdevice.md", "libdevice", by_type(&reports)),
         };
         docs::fill(page, &format!("cargo xtask accuracy {name}"), &docs::table(&rows))
     }
 }
 
 impl Report {
+    fn input_count(&self) -> String {
+        if self.seed.is_none() { "all".into() } else { format!("{:.0e}", self.inputs) }
+    }
+
     /// In the order of the tables: the types by size, and the levels by their bounds.
     fn subject(&self) -> (&str, usize, usize, &str) {
         let rank = |order: &[&str], name| order.iter().position(|&known| known == name).unwrap_or(order.len());
@@ -131,7 +138,7 @@ fn errors(reports: &[Report]) -> Vec<Vec<String>> {
             if bound == 0.0 { "exact".into() } else { bound.to_string() },
             in_ulp(report.max_ulp) + if report.violations > 0 { " **fails**" } else { "" },
             report.worst.as_ref().map(|worst| format!("`{}`", worst.input.join(" "))).unwrap_or_default(),
-            if report.seed.is_none() { "all".into() } else { format!("{:.0e}", report.inputs) },
+            report.input_count(),
         ];
         match rows.last_mut().filter(|last| last[..2] == row[..2] && last[3..] == row[3..]) {
             Some(same) => same[2] += &format!(", {}", report.level),
@@ -139,6 +146,23 @@ fn errors(reports: &[Report]) -> Vec<Vec<String>> {
         }
     }
     rows
+}
+
+/// A row for each function, with the bound, the worst error and the inputs at float and at double.
+fn by_type(reports: &[Report]) -> Vec<Vec<String>> {
+    let titles = ["function", "float: bound", "worst", "inputs", "double: bound", "worst", "inputs"];
+    let cells = |reports: &[Report]| {
+        let worst = in_ulp(reports.iter().map(|report| report.max_ulp).fold(0.0, f64::max));
+        let failure = if reports.iter().any(|report| report.violations > 0) { " **fails**" } else { "" };
+        [reports[0].bound.unwrap_or_default().to_string(), worst + failure, reports[0].input_count()]
+    };
+    let row = |reports: &[Report]| {
+        [reports[0].function.clone()].into_iter().chain(reports.chunk_by(|a, b| a.ty == b.ty).flat_map(cells)).collect()
+    };
+    [titles.map(String::from).to_vec()]
+        .into_iter()
+        .chain(reports.chunk_by(|a, b| a.function == b.function).map(row))
+        .collect()
 }
 
 /// A row for each type and function. A dagger marks a wrong special value.

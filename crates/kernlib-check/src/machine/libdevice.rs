@@ -69,7 +69,8 @@ impl Machine for Libdevice {
             return gpu.kernel(call, self.group());
         }
         let function = self.tree(call).lower(call.name(), Linkage::External);
-        Ok(Box::new(Program::new(&Module::default(), &function, self.profile)?))
+        // The file's own arithmetic keeps subnormals in either mode.
+        Ok(Box::new(Program::new(&Module::default(), &function, libdevice::profiles()[0])?))
     }
 
     fn subjects(&self, case: &Case, _: &[Accuracy]) -> Result<Vec<Subject>> {

@@ -24,6 +24,7 @@ fn register(ty: Type) -> &'static str {
     match (format_of(ty), lane_bits(ty)) {
         (Some(Format::Single), _) => "f",
         (Some(Format::Double), _) => "d",
+        (_, 1) => "b",
         (_, 64) => "l",
         (_, 32) => "r",
         _ => "h",
@@ -56,6 +57,10 @@ pub(super) fn expand(e: &mut Emitter, inst: &Inst, ty: Type) -> Option<Value> {
         Op::Unary(Unary::Trunc) => on_floats(e, &format!("cvt.rzi.f{bits}")),
         Op::Unary(Unary::RoundEven) => on_floats(e, &format!("cvt.rni.f{bits}")),
         Op::Estimate(which) => on_floats(e, &format!("{}.approx.ftz", super::nvptx::mnemonic(which))),
+        // A client may flush subnormals in LLVM's own comparison, which the arithmetic above keeps.
+        Op::Compare(Comparison::Float(relations)) => {
+            ptx(e, &format!("setp.{}.f{}", condition(relations)?, lane_bits(e.ty(args[0]))), args, ty)
+        }
         Op::Binary(Binary::SMin) => by_comparison(e, Comparison::SLt),
         Op::Binary(Binary::UMin) => by_comparison(e, Comparison::ULt),
         Op::Binary(Binary::SMax) => by_comparison(e, Comparison::SGt),
@@ -66,6 +71,17 @@ pub(super) fn expand(e: &mut Emitter, inst: &Inst, ty: Type) -> Option<Value> {
         Op::Cast(Cast::FloatToUnsigned) => to_integer(e, 'u', inst, ty),
         _ => return None,
     })
+}
+
+/// PTX's name for `relations`, unless they always or never hold.
+fn condition(relations: Relations) -> Option<String> {
+    let ordered =
+        ["", "eq", "gt", "ge", "lt", "le", "ne", "num"][usize::from((relations - Relations::UNORDERED).bits())];
+    match (ordered, relations.contains(Relations::UNORDERED)) {
+        ("", false) | ("num", true) => None,
+        ("", true) => Some("nan".into()),
+        (name, unordered) => Some(format!("{name}{}", if unordered { "u" } else { "" })),
+    }
 }
 
 /// The instruction saturates, but gives 0 for a NaN only where both sides have 32 bits.
