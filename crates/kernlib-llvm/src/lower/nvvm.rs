@@ -67,6 +67,8 @@ pub(super) fn expand(e: &mut Emitter, inst: &Inst, ty: Type) -> Option<Value> {
         Op::Binary(Binary::UMax) => by_comparison(e, Comparison::UGt),
         Op::Binary(Binary::SMulHigh) => ptx(e, &format!("mul.hi.s{bits}"), args, ty),
         Op::Binary(Binary::UMulHigh) => ptx(e, &format!("mul.hi.u{bits}"), args, ty),
+        Op::Cast(Cast::FloatWiden) => ptx(e, &format!("cvt.f{bits}.f{}", lane_bits(e.ty(args[0]))), args, ty),
+        Op::Cast(Cast::FloatNarrow) => ptx(e, &format!("cvt.rn.f{bits}.f{}", lane_bits(e.ty(args[0]))), args, ty),
         Op::Cast(Cast::FloatToSigned) => to_integer(e, 's', inst, ty),
         Op::Cast(Cast::FloatToUnsigned) => to_integer(e, 'u', inst, ty),
         _ => return None,
