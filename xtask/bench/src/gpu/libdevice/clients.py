@@ -103,7 +103,7 @@ def compute(client: str, file: str) -> None:
 
 def judge(kernlib: str) -> None:
     with_file = [kernlib, "with-libdevice"]
-    prefixes = {"nvidia": [], "default": [*with_file, "--"], "exact": [*with_file, "--accuracy", "exact", "--"]}
+    prefixes: dict[str, list[str]] = {"nvidia": [], "default": [*with_file, "--"], "exact": [*with_file, "--accuracy", "exact", "--"]}
     failures = 0
     with tempfile.TemporaryDirectory() as folder:
         environment = os.environ | {"XLA_PYTHON_CLIENT_PREALLOCATE": "false", "TORCHINDUCTOR_COMPILE_THREADS": "1"}

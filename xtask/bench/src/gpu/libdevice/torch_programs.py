@@ -136,7 +136,7 @@ def race(kernlib: str, nvidia_libdevice: str, results: str) -> None:
 
     entries: list[dict[str, tuple[float, bool]]] = [{}, {}]
     with tempfile.TemporaryDirectory() as cache:
-        prefixes = [[], [kernlib, "with-libdevice", "--"]]
+        prefixes: list[list[str]] = [[], [kernlib, "with-libdevice", "--"]]
         workers = [(side, start(prefix, number)) for number in range(WORKERS) for side, prefix in enumerate(prefixes)]
         (hardware,) = {json.loads(answer(worker, "")) for _, worker in workers}
         for side, worker in workers * TURNS:
