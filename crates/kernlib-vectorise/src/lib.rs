@@ -78,7 +78,7 @@ pub struct Vectorised {
     pub lanes: u16,
     /// Whether it goes through memory once and in order, so that long rows suit it better than tiles.
     pub streams: bool,
-    /// Why the kernel cannot have more than one, if it cannot.
+    /// Why the kernel cannot have more than one lane, if it cannot.
     pub obstacle: Option<&'static str>,
 }
 
