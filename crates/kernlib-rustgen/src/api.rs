@@ -32,6 +32,9 @@ pub fn source(functions: &[Function], profiles: &[&NamedProfile]) -> Result<Stri
         let on_slices = |function| Form { function, level: Function::level_for(function, level) }.on_slices(level);
         let on_slices = functions.iter().map(on_slices).collect::<Result<String, _>>()?;
         source += &format!("pub mod {} {{\nuse super::*;\n{on_slices}}}\n", level.name());
+        let on_narrow_slices = functions.iter().filter_map(|function| on_narrow_slices(function, level));
+        source +=
+            &format!("pub mod narrow_{} {{\nuse super::*;\n{}}}\n", level.name(), String::from_iter(on_narrow_slices));
     }
     let rows: String = entries(functions).iter().map(row).collect();
     Ok(source
@@ -42,6 +45,33 @@ fn row(entry: &Entry) -> String {
     let kernel = entry.function.method(entry.function.level_at(entry.format, entry.level));
     let (name, level) = (entry.function.name(), entry.level.name());
     format!("Function::new::<{kernel}_kernel::Marker, {}>({name:?}, {level:?}),\n", entry.float())
+}
+
+/// The functions of `narrow`'s module for `level`, if it has any.
+fn on_narrow_slices(function: &Function, level: Accuracy) -> Option<String> {
+    let (format, wide_level) = function.narrow_source(level)?;
+    let form = Form { function, level: function.level_at(format, wide_level) };
+    let call = |inputs: &str, outputs: &str| {
+        let wide = format!("Function::new::<{}_kernel::Marker, {}>(\"\", \"\")", form.name(), float(format));
+        format!("{wide}.call_strided(InstructionSet::best(), T::STORAGE, &[{inputs}], &[{outputs}], len)")
+    };
+    let description = described(function, &function.narrow_error(level)?);
+    Some(description + &form.slice_functions(&Slices { bound: "NarrowFloat", column: "Strided", call: &call }))
+}
+
+/// The summary and the bound.
+fn described(function: &Function, error: &str) -> String {
+    format!("#[doc = {:?}]\n///\n/// Error: {error}.\n", function.builtin.summary)
+}
+
+/// What tells the functions on slices of `f32` and `f64` from those on floats of 16 bits.
+struct Slices<'a> {
+    /// The trait of the elements.
+    bound: &'static str,
+    /// The type that says where they are.
+    column: &'static str,
+    /// The call that computes `len` of them, given the lists of inputs and of outputs.
+    call: &'a dyn Fn(&str, &str) -> String,
 }
 
 /// The Rust type of `slot`, where the function's float type is named `float`.
@@ -115,6 +145,7 @@ pub struct Marker;
 impl<T: Float> Kernel<T> for {name}_kernel::Marker {{
 const INPUTS: &[usize] = &[{}];
 const OUTPUTS: &[usize] = &[{}];
+const FLOATS: &[bool] = &{:?};
 const WORKS_IN_DOUBLE: bool = {} || size_of::<T>() == size_of::<f64>();
 #[inline(always)]
 unsafe fn step<S: Isa>(isa: S, from: Inputs, to: Outputs, index: usize) -> bool {{
@@ -126,17 +157,17 @@ true
 ",
             sizes(&self.function.params),
             sizes(&self.function.results),
+            Vec::from_iter(self.params().chain(self.results()).map(|(_, slot)| slot == Slot::Float)),
             self.level == Accuracy::Exact,
             tuple(self.results().map(|(name, _)| name.to_owned())),
             name = self.name(),
         )
     }
 
-    /// The summary and the bound.
     fn description(&self) -> String {
         let [float, double] = Function::FORMATS.map(|format| self.function.error(format, self.level));
         let error = if float == double { float } else { format!("{float} for `f32`, {double} for `f64`") };
-        format!("#[doc = {:?}]\n///\n/// Error: {error}.\n", self.function.builtin.summary)
+        described(self.function, &error)
     }
 
     fn method(&self) -> String {
@@ -173,22 +204,34 @@ isa.enabled(#[inline(always)] move || <T::Math<S> as Math<T>>::{name}(isa, {name
         )
     }
 
-    /// The functions of the module for `level`: one into other slices, and one in place if the types allow.
+    /// The functions of the module for `level`.
     fn on_slices(&self, level: Accuracy) -> Result<String, Error> {
+        let call = |inputs: &str, outputs: &str| {
+            let pass = format!("<{}_kernel::Marker as Kernel<T>>::pass", self.name());
+            format!("run({pass}, InstructionSet::best(), &[{inputs}], &[{outputs}], len)")
+        };
+        let functions = self.slice_functions(&Slices { bound: "Float", column: "Column", call: &call });
+        Ok(self.description() + &example(self.function, level)? + &functions)
+    }
+
+    /// One function into other slices, and one in place if the types allow.
+    fn slice_functions(&self, kind: &Slices) -> String {
         let name = self.function.name();
         let inputs: Vec<(&str, String)> = self.params().map(|(name, slot)| (name, element(slot, "T"))).collect();
         let outputs: Vec<(&str, String)> = self.results().map(|(name, slot)| (name, element(slot, "T"))).collect();
-        let mut text =
-            self.description() + &example(self.function, level)? + &self.slice_function(name, &inputs, &outputs);
+        let mut text = kind.function(name, &inputs, &outputs);
         if self.function.results == [Slot::Float] && self.function.params[0] == Slot::Float {
             text += &format!("/// [`{name}`], with the results replacing `x`.\n");
-            text += &self.slice_function(&format!("{name}_in_place"), &inputs, &inputs[..1]);
+            text += &kind.function(&format!("{name}_in_place"), &inputs, &inputs[..1]);
         }
-        Ok(text)
+        text
     }
+}
 
+impl Slices<'_> {
     /// Each slice is a name and an element type. One may be both an input and an output.
-    fn slice_function(&self, name: &str, inputs: &[(&str, String)], outputs: &[(&str, String)]) -> String {
+    fn function(&self, name: &str, inputs: &[(&str, String)], outputs: &[(&str, String)]) -> String {
+        let Self { bound, column, call } = self;
         let slices: Vec<_> = inputs.iter().chain(outputs.iter().filter(|output| !inputs.contains(output))).collect();
         let each = |text: &dyn Fn(&str, &str, bool) -> String| {
             list(slices.iter().map(|&slice| text(slice.0, &slice.1, outputs.contains(slice))))
@@ -204,20 +247,18 @@ isa.enabled(#[inline(always)] move || <T::Math<S> as Math<T>>::{name}(isa, {name
             ),
         };
         format!(
-            "{errors}pub fn {name}<T: Float>({}) {result} {{
+            "{errors}pub fn {name}<T: {bound}>({}) {result} {{
 let len = {length};
 let [{}] = [{}];
 // SAFETY: the columns are slices of `len` elements of the kernel's types.
-unsafe {{ run(<{}_kernel::Marker as Kernel<T>>::pass, InstructionSet::best(), &[{}], &[{}], len) }};
+unsafe {{ {} }};
 {done}
 }}
 ",
             each(&|name, ty, written| format!("{name}: &{}[{ty}]", if written { "mut " } else { "" })),
             each(&|name, _, _| name.to_owned()),
-            each(&|name, _, written| format!("Column::of({name}.as_{}ptr())", if written { "mut_" } else { "" })),
-            self.name(),
-            names(inputs),
-            names(outputs),
+            each(&|name, _, written| format!("{column}::of({name}.as_{}ptr())", if written { "mut_" } else { "" })),
+            call(&names(inputs), &names(outputs)),
         )
     }
 }

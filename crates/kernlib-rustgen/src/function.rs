@@ -121,6 +121,33 @@ impl Function {
         }
     }
 
+    /// The form whose results are rounded to give those for half and bfloat16 at `level`, if any will do.
+    pub fn narrow_source(&self, level: Accuracy) -> Option<(Format, Accuracy)> {
+        // Rounded again, these could give 1 as a fraction, no step, and the wrong side of a tie.
+        if ["fract", "nextafter", "fma"].contains(&self.name()) || self.params.contains(&Slot::Bits) {
+            return None;
+        }
+        Some(match self.level_at(Format::Single, level) {
+            // A correctly rounded float may lie just between two halves. No double does, unless the true result does.
+            Accuracy::Exact => (Format::Double, Accuracy::Precise),
+            level => (Format::Single, level),
+        })
+    }
+
+    /// The error bound for half and bfloat16 in words, if it has those forms.
+    pub fn narrow_error(&self, level: Accuracy) -> Option<String> {
+        self.narrow_source(level)?;
+        let of_float = self.error(Format::Single, level);
+        let is_exact = self.is_correctly_rounded(Format::Single, level);
+        Some(if is_exact { of_float } else { format!("that of rounding a float whose own is {of_float}") })
+    }
+
+    /// Whether it is exact or correctly rounded.
+    pub fn is_correctly_rounded(&self, format: Format, level: Accuracy) -> bool {
+        let level = self.level_at(format, level);
+        level == Accuracy::Exact || self.builtin.limit.bound(format, level) == Bound::Exact
+    }
+
     /// What it does to one lane of that float type.
     pub fn definition(&self, format: Format) -> &'static Definition {
         if format == Format::Double { self.double } else { self.float }
@@ -141,6 +168,13 @@ pub struct Entry<'a> {
 }
 
 impl Entry<'_> {
+    /// The place in `kernlib::by_name::FUNCTIONS` of the form that serves for half and bfloat16 at this level, if any does.
+    pub fn narrow_index(&self, entries: &[Entry]) -> Option<usize> {
+        let (format, level) = self.function.narrow_source(self.level)?;
+        let key = (self.function.name(), format, level);
+        entries.iter().position(|entry| (entry.function.name(), entry.format, entry.level) == key)
+    }
+
     /// `f32` or `f64`.
     pub fn float(&self) -> &'static str {
         float(self.format)

@@ -10,6 +10,7 @@ use crate::{Float, InstructionSet, LengthMismatch};
 use core::{error, fmt};
 
 pub use crate::math::FUNCTIONS;
+pub use crate::strided::{Block, Storage, Strided};
 
 /// A math function at one level and float type.
 #[derive(Clone, Copy, Debug)]
@@ -22,6 +23,7 @@ pub struct Function {
     pub float_bits: u32,
     inputs: &'static [usize],
     outputs: &'static [usize],
+    floats: &'static [bool],
     pass: Pass,
 }
 
@@ -47,7 +49,13 @@ impl error::Error for BufferError {}
 
 impl Function {
     pub(crate) const fn new<K: Kernel<T>, T: Float>(name: &'static str, level: &'static str) -> Self {
-        Self { name, level, float_bits: <T as Held>::BITS, inputs: K::INPUTS, outputs: K::OUTPUTS, pass: K::pass }
+        let float_bits = <T as Held>::BITS;
+        Self { name, level, float_bits, inputs: K::INPUTS, outputs: K::OUTPUTS, floats: K::FLOATS, pass: K::pass }
+    }
+
+    /// Whether that column holds floats, counting the arguments and then the results.
+    pub fn is_float(&self, column: usize) -> bool {
+        self.floats.get(column) == Some(&true)
     }
 
     /// The bytes in an element of each argument.

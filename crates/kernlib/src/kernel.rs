@@ -24,6 +24,8 @@ pub trait Kernel<T: Float>: Sized {
     const INPUTS: &[usize];
     /// The bytes in an element of each output.
     const OUTPUTS: &[usize];
+    /// Which of the inputs, and then of the outputs, are floats.
+    const FLOATS: &[bool];
     /// Whether its arithmetic is on `f64`, of which a vector takes two registers.
     const WORKS_IN_DOUBLE: bool;
 

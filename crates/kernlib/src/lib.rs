@@ -10,6 +10,8 @@
 //! # Ok::<(), kernlib::LengthMismatch>(())
 //! ```
 //!
+//! [`narrow`] has the same functions for slices of [`F16`] and [`BF16`].
+//!
 //! A formula of several steps is quicker as one loop. Write it on [`Vector`]s, inside [`simd!`].
 //!
 //! Vectors also do what ISPC's varying values do: see [`foreach`], [`Mask::repeat`], [`Vector::gather`],
@@ -41,6 +43,7 @@
 #[macro_use]
 mod dispatch;
 
+mod bfloat;
 pub mod by_name;
 mod cast;
 mod element;
@@ -50,15 +53,18 @@ mod isa;
 mod kernel;
 mod mask;
 mod math;
+pub mod narrow;
 mod operators;
 mod pace;
 mod register;
 mod slices;
 mod spmd;
+mod strided;
 #[cfg(feature = "tasks")]
 pub mod task;
 mod vector;
 
+pub use bfloat::BF16;
 pub use element::{Element, Float, Integer};
 pub use half::F16;
 #[cfg(target_arch = "aarch64")]

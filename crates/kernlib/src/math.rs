@@ -2,10 +2,11 @@
 
 #![allow(clippy::all, unused, reason = "generated code")]
 
-use crate::by_name::Function;
+use crate::by_name::{Function, Strided};
 use crate::cast::cast;
 use crate::isa::Backend;
 use crate::kernel::{Inputs, Kernel, Outputs, run};
+use crate::narrow::NarrowFloat;
 use crate::pace::{Free, Pace};
 use crate::register::{Bitwise, Narrow, Register};
 use crate::slices::{Column, common_length};

@@ -155,7 +155,7 @@ impl Buffer {
 /// # Safety
 /// The inputs must hold `len` elements of `T`, and the outputs have room for as many of `U`.
 #[inline(always)]
-unsafe fn map_columns<T: Element, U: Element, S: Isa, const INPUTS: usize, const OUTPUTS: usize>(
+pub(crate) unsafe fn map_columns<T: Element, U: Element, S: Isa, const INPUTS: usize, const OUTPUTS: usize>(
     isa: S,
     inputs: [Column; INPUTS],
     outputs: [Column; OUTPUTS],

@@ -1,6 +1,7 @@
 //! Properties of every compiled function, on every instruction set that this processor has.
 
 mod memory;
+mod strided;
 
 use kernlib_compiled::{BufferError, FUNCTIONS, Function, InstructionSet};
 use kernlib_ir::{Linkage, Node, Op, Primitive, Region, interpret};

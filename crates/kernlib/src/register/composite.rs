@@ -98,7 +98,8 @@ pub fn saturating_add<R: Register>(x: R, y: R) -> R {
 pub fn narrow_to_odd<N: Narrow>(x: N::Wide) -> N {
     let nearest = N::float_narrow(x);
     let (exact, rounded) = (Register::fabs(x), Register::fabs(N::float_widen(nearest)));
-    let (grew, shrank) = (N::mask_narrow(Register::flt(exact, rounded)), N::mask_narrow(Register::flt(rounded, exact)));
+    let grew = N::mask_narrow(Register::quiet_flt(exact, rounded));
+    let shrank = N::mask_narrow(Register::quiet_flt(rounded, exact));
     let one = nearest.constant(1);
     N::select(Bitwise::or(grew, shrank), N::or(N::select(grew, N::sub(nearest, one), nearest), one), nearest)
 }
@@ -131,7 +132,7 @@ pub fn float_to_half<R: Register>(x: R) -> R {
     let normal = R::ushr_by(R::add(R::sub(magnitude, x.constant(REBIAS)), to_even), EXTRA_FRACTION);
     // Floats beside 0.5 are spaced as subnormal halves are, so the sum does the rounding.
     let subnormal = R::sub(R::fadd(magnitude, x.float(0.5)), x.float(0.5));
-    let is_subnormal = R::flt(magnitude, x.float(HALF_LEAST_NORMAL as f64 * HALF_LEAST_SUBNORMAL));
+    let is_subnormal = R::quiet_flt(magnitude, x.float(HALF_LEAST_NORMAL as f64 * HALF_LEAST_SUBNORMAL));
     let number = R::select(is_subnormal, subnormal, R::umin(normal, x.constant(HALF_INFINITY)));
     let nan = R::or(R::and(cut, x.constant(HALF_LEAST_NORMAL - 1)), x.constant(HALF_QUIET_NAN));
     R::or(R::select(R::feq(x, x), number, nan), R::and(R::ushr_by(x, 16), x.constant(HALF_SIGN)))

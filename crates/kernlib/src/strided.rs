@@ -1,0 +1,270 @@
+//! Takes arrays of any stride, and floats of 16 bits, to the loops of the math functions by way of buffers.
+//!
+//! It is compiled once, and not for each function.
+
+use crate::by_name::Function;
+use crate::slices::{Column, map_columns};
+use crate::{Element, F16, Float, InstructionSet, Isa, Mask, bfloat, exceptions};
+use core::mem::MaybeUninit;
+use core::ptr;
+
+/// The elements of an argument or a result. They need no alignment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Strided {
+    /// The first.
+    pub first: *mut u8,
+    /// The bytes from each to the next. It may be negative, or zero for one number that serves all.
+    pub stride: isize,
+}
+
+impl Strided {
+    /// The elements from `first` on, side by side.
+    #[inline]
+    pub fn of<T>(first: *const T) -> Self {
+        Self { first: first.cast_mut().cast(), stride: size_of::<T>() as isize }
+    }
+
+    /// The elements from `index` on.
+    #[inline]
+    pub fn skip(self, index: usize) -> Self {
+        Self { first: self.first.wrapping_offset(self.stride.wrapping_mul(index as isize)), ..self }
+    }
+
+    /// Whether the span of its first `len` elements meets that of `other`'s, for a `len` of at least 1.
+    #[inline]
+    pub fn meets(self, other: Self, len: usize) -> bool {
+        let span = |column: Self| {
+            let (first, last) = (column.first.addr(), column.skip(len - 1).first.addr());
+            (first.min(last), first.max(last) + size_of::<f64>())
+        };
+        let (own, others) = (span(self), span(other));
+        own.0 < others.1 && others.0 < own.1
+    }
+
+    fn is_packed(self, size: usize, len: usize) -> bool {
+        self.stride == size as isize || len == 1
+    }
+}
+
+/// How the floats of a call are held in memory. Integers are held as the [`Function`] has them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Storage {
+    /// In the function's own type.
+    Native,
+    /// As [`F16`].
+    Half,
+    /// As [`BF16`](crate::BF16).
+    BFloat16,
+}
+
+/// Some elements of each argument and result, side by side in the types of the [`Function`]. No result overlaps another column.
+#[derive(Clone, Copy, Debug)]
+pub struct Block<'a> {
+    /// The first element of each argument.
+    pub inputs: &'a [*const u8],
+    /// The first element of each result.
+    pub outputs: &'a [*mut u8],
+    /// The elements in each, of which there is at least one.
+    pub len: usize,
+}
+
+/// Enough to make up for the cost of a call, and little enough for all buffers to stay in the first cache.
+const BUFFER_BYTES: usize = 4096;
+
+#[repr(align(64))]
+struct Buffer(MaybeUninit<[u8; BUFFER_BYTES]>);
+
+impl Function {
+    /// Computes it on `set` for `len` elements. Floats of 16 bits are widened, and results are rounded to them once.
+    ///
+    /// # Safety
+    /// There must be a column for each argument and result, valid for `len` of its elements. A result may take the place of
+    /// an argument of the same or an earlier element, but not of a later one.
+    pub unsafe fn call_strided(
+        &self,
+        set: InstructionSet,
+        storage: Storage,
+        inputs: &[Strided],
+        outputs: &[Strided],
+        len: usize,
+    ) {
+        // SAFETY: the caller vouches for the columns, and a block is what `call_raw` takes.
+        unsafe {
+            let mut compute = |block: Block| self.call_raw(set, block.inputs, block.outputs, block.len);
+            self.in_blocks(set, storage, inputs, outputs, len, &mut compute);
+        }
+    }
+
+    /// [`call_strided`](Self::call_strided), with `compute` in the place of the function itself.
+    ///
+    /// # Safety
+    /// As for that, and `compute` must write every result of its block.
+    pub unsafe fn in_blocks(
+        &self,
+        set: InstructionSet,
+        storage: Storage,
+        inputs: &[Strided],
+        outputs: &[Strided],
+        len: usize,
+        compute: &mut dyn FnMut(Block),
+    ) {
+        let mut buffers = [const { Buffer(MaybeUninit::uninit()) }; 6];
+        let [scratch, buffers @ ..] = buffers.each_mut().map(|buffer| buffer.0.as_mut_ptr().cast::<u8>());
+        let layout = |column: usize, size: usize| Layout {
+            set,
+            storage: if self.is_float(column) { storage } else { Storage::Native },
+            size,
+            scratch,
+        };
+        let block = BUFFER_BYTES >> (self.float_bits / 8).ilog2();
+        let (mut from, mut to) = ([ptr::null(); 4], [ptr::null_mut(); 2]);
+        let mut start = 0;
+        while start < len {
+            let count = block.min(len - start);
+            let results = || outputs.iter().zip(self.output_sizes()).enumerate();
+            for (index, (input, &size)) in inputs.iter().zip(self.input_sizes()).enumerate() {
+                let (input, layout, buffer) = (input.skip(start), layout(index, size), buffers[index]);
+                if start > 0 && input.stride == 0 {
+                    // The first block has filled the buffer with it.
+                } else if layout.is_ready(input, count) {
+                    from[index] = input.first;
+                } else {
+                    from[index] = buffer;
+                    // SAFETY: the caller vouches for the column, and a buffer holds a block.
+                    unsafe { layout.load(input, buffer, count) };
+                }
+            }
+            for (index, (output, &size)) in results() {
+                let (output, column) = (output.skip(start), inputs.len() + index);
+                let is_apart = || !inputs.iter().any(|input| input.skip(start).meets(output, count));
+                let is_ready = layout(column, size).is_ready(output, count) && is_apart();
+                to[index] = if is_ready { output.first } else { buffers[column] };
+            }
+            compute(Block { inputs: &from[..inputs.len()], outputs: &to[..outputs.len()], len: count });
+            for (index, (output, &size)) in results().filter(|&(index, _)| to[index] == buffers[inputs.len() + index]) {
+                // SAFETY: the caller vouches for the column, and that the buffer has been filled.
+                unsafe { layout(inputs.len() + index, size).store(to[index], output.skip(start), count) };
+            }
+            start += count;
+        }
+    }
+}
+
+/// How the elements of one column get from memory into a buffer, and back.
+#[derive(Clone, Copy)]
+struct Layout {
+    set: InstructionSet,
+    storage: Storage,
+    /// The bytes of an element in the buffer.
+    size: usize,
+    /// Room for a block of 16 bits.
+    scratch: *mut u8,
+}
+
+impl Layout {
+    fn is_ready(self, column: Strided, len: usize) -> bool {
+        self.storage == Storage::Native && column.is_packed(self.size, len)
+    }
+
+    /// # Safety
+    /// Both must hold `len` elements, of at most a block.
+    unsafe fn load(self, from: Strided, to: *mut u8, len: usize) {
+        let Self { set, storage, size, scratch } = self;
+        // SAFETY: the caller vouches for both.
+        unsafe {
+            if storage == Storage::Native {
+                return copy(size, from, packed(to, size), len);
+            }
+            let from = if from.is_packed(2, len) {
+                from.first
+            } else {
+                copy(2, from, packed(scratch, 2), len);
+                scratch
+            };
+            match (storage, size) {
+                (Storage::Half, 4) => widen::<F16, f32>(set, from, to, len),
+                (Storage::Half, _) => widen::<F16, f64>(set, from, to, len),
+                (_, 4) => widen::<bfloat::InLanes, f32>(set, from, to, len),
+                (_, _) => widen::<bfloat::InLanes, f64>(set, from, to, len),
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for [`load`](Self::load).
+    unsafe fn store(self, from: *mut u8, to: Strided, len: usize) {
+        let Self { set, storage, size, scratch } = self;
+        let rounded = if to.is_packed(2, len) { to.first } else { scratch };
+        // SAFETY: the caller vouches for both.
+        unsafe {
+            match (storage, size) {
+                (Storage::Native, _) => return copy(size, packed(from, size), to, len),
+                (Storage::Half, 4) => round::<f32, F16>(set, from, rounded, len),
+                (Storage::Half, _) => round::<f64, F16>(set, from, rounded, len),
+                (_, 4) => round::<f32, bfloat::InLanes>(set, from, rounded, len),
+                (_, _) => round::<f64, bfloat::InLanes>(set, from, rounded, len),
+            }
+            if rounded == scratch {
+                copy(2, packed(scratch, 2), to, len);
+            }
+        }
+    }
+}
+
+fn packed(first: *mut u8, size: usize) -> Strided {
+    Strided { first, stride: size as isize }
+}
+
+/// # Safety
+/// Both must hold `len` elements of `size` bytes, and must not overlap.
+unsafe fn copy(size: usize, from: Strided, to: Strided, len: usize) {
+    #[inline(always)]
+    unsafe fn each<T: Copy>(from: Strided, to: Strided, len: usize) {
+        // SAFETY: the caller vouches for both.
+        unsafe {
+            let read = |index| from.skip(index).first.cast::<T>().read_unaligned();
+            if to.is_packed(size_of::<T>(), len) && from.stride == 0 {
+                let only = read(0);
+                (0..len).for_each(|index| to.first.cast::<T>().add(index).write_unaligned(only));
+            } else if to.is_packed(size_of::<T>(), len) && from.stride == to.stride && len > 1 {
+                to.first.copy_from_nonoverlapping(from.first, len * size_of::<T>());
+            } else {
+                (0..len).for_each(|index| to.skip(index).first.cast::<T>().write_unaligned(read(index)));
+            }
+        }
+    }
+    // SAFETY: the caller vouches for both.
+    unsafe {
+        match size {
+            2 => each::<u16>(from, to, len),
+            4 => each::<u32>(from, to, len),
+            _ => each::<u64>(from, to, len),
+        }
+    }
+}
+
+// The pointers that these functions take are to `len` elements of their types.
+simd! {
+    dispatch fn widen<S: Isa, T: Element, U: Float>(isa: S, from: *mut u8, to: *mut u8, len: usize) {
+        let (from, to) = (Column::of(from.cast::<T>()), Column::of(to.cast::<U>()));
+        // SAFETY: the columns hold that many.
+        unsafe { map_columns::<T, U, _, 1, 1>(isa, [from], [to], len, #[inline(always)] |[x]| [x.cast()]) }
+    }
+
+    dispatch fn round<S: Isa, T: Float, U: Element>(isa: S, from: *mut u8, to: *mut u8, len: usize) {
+        let (from, to) = (Column::of(from.cast::<T>()), Column::of(to.cast::<U>()));
+        let mut has_overflowed = Mask::splat(isa, false);
+        // SAFETY: the columns hold that many.
+        unsafe {
+            map_columns::<T, U, _, 1, 1>(isa, [from], [to], len, #[inline(always)] |[x]| {
+                let rounded = x.cast::<U>();
+                let was_finite = x.abs().differs(T::from(f32::INFINITY));
+                has_overflowed = has_overflowed | was_finite & rounded.cast::<f32>().abs().equals(f32::INFINITY);
+                [rounded]
+            });
+        }
+        if has_overflowed.any() {
+            exceptions::overflow();
+        }
+    }
+}
