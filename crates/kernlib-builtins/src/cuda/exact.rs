@@ -45,7 +45,9 @@ fn normalised<F: Float>(x: Val<F>) -> (Val<F>, Val<i32>, Val<bool>) {
 fn frexp<F: Float>(x: Val<F>) -> (Val<F>, Val<i32>) {
     let (x, exponent, is_regular) = normalised(x);
     let mantissa = (x.bits() & !F::EXPONENT_MASK | F::bits_of(0.5)).reinterpret();
-    select(is_regular, (mantissa, exponent + 1), (x, Val::new(0)))
+    // The sum turns a subnormal into the zero that it is read as.
+    let irregular = if keeps_subnormals::<F>() { x } else { x + x };
+    select(is_regular, (mantissa, exponent + 1), (irregular, Val::new(0)))
 }
 
 /// CUDA gives a NaN the exponent of zero.
