@@ -52,7 +52,13 @@ fn on_narrow_slices(function: &Function, level: Accuracy) -> Option<String> {
     let (format, wide_level) = function.narrow_source(level)?;
     let form = Form { function, level: function.level_at(format, wide_level) };
     let call = |inputs: &str, outputs: &str| {
-        let wide = format!("Function::new::<{}_kernel::Marker, {}>(\"\", \"\")", form.name(), float(format));
+        let wide = format!(
+            "Function::new::<{}_kernel::Marker, {}>({:?}, {:?})",
+            form.name(),
+            float(format),
+            function.name(),
+            level.name()
+        );
         format!("{wide}.call_strided(InstructionSet::best(), T::STORAGE, &[{inputs}], &[{outputs}], len)")
     };
     let description = described(function, &function.narrow_error(level)?);

@@ -123,13 +123,14 @@ impl Function {
 
     /// The form whose results are rounded to give those for half and bfloat16 at `level`, if any will do.
     pub fn narrow_source(&self, level: Accuracy) -> Option<(Format, Accuracy)> {
-        // Rounded again, these could give 1 as a fraction, no step, and the wrong side of a tie.
-        if ["fract", "nextafter", "fma"].contains(&self.name()) || self.params.contains(&Slot::Bits) {
+        if self.params.contains(&Slot::Bits) {
             return None;
         }
         Some(match self.level_at(Format::Single, level) {
             // A correctly rounded float may lie just between two halves. No double does, unless the true result does.
             Accuracy::Exact => (Format::Double, Accuracy::Precise),
+            // Only a double holds the product.
+            _ if self.name() == "fma" => (Format::Double, Accuracy::Precise),
             level => (Format::Single, level),
         })
     }

@@ -4,9 +4,12 @@ use crate::body::tuple;
 use crate::{Function, Slot};
 use kernlib_builtins::Accuracy;
 
+/// Those whose `f32` result does not round to what half must give.
+const NOT_BY_WAY_OF_FLOAT: [&str; 3] = ["fma", "fract", "nextafter"];
+
 pub fn source(functions: &[Function]) -> String {
     let suits = |function: &&Function| {
-        function.narrow_source(Accuracy::Fast).is_some()
+        !NOT_BY_WAY_OF_FLOAT.contains(&function.name())
             && function.params.iter().chain(&function.results).all(|&slot| slot == Slot::Float)
     };
     let (mut declared, mut on_vectors, mut on_numbers) = (String::new(), String::new(), String::new());

@@ -54,6 +54,7 @@ mod kernel;
 mod mask;
 mod math;
 pub mod narrow;
+mod narrowing;
 mod operators;
 mod pace;
 mod register;

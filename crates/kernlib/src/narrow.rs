@@ -8,7 +8,7 @@
 //! assert_eq!(values.map(F16::to_f32), [0.0, 3.0, -2.0]);
 //! ```
 //!
-//! Each computes in a wider type, and rounds once. `fma`, `fract`, `nan` and `nextafter` are absent, as that would not do for them.
+//! Each computes in a wider type, and rounds once. Only `nan` is absent.
 
 use crate::by_name::Storage;
 use crate::{BF16, F16};

@@ -4,7 +4,7 @@
 
 use crate::by_name::Function;
 use crate::slices::{Column, map_columns};
-use crate::{Element, F16, Float, InstructionSet, Isa, Mask, bfloat, exceptions};
+use crate::{Element, F16, Float, InstructionSet, Isa, Mask, bfloat, exceptions, narrowing};
 use core::mem::MaybeUninit;
 use core::ptr;
 
@@ -116,11 +116,11 @@ impl Function {
             size,
             scratch,
         };
-        let block = BUFFER_BYTES >> (self.float_bits / 8).ilog2();
+        let most = BUFFER_BYTES >> (self.float_bits / 8).ilog2();
         let (mut from, mut to) = ([ptr::null(); 4], [ptr::null_mut(); 2]);
         let mut start = 0;
         while start < len {
-            let count = block.min(len - start);
+            let count = most.min(len - start);
             let results = || outputs.iter().zip(self.output_sizes()).enumerate();
             for (index, (input, &size)) in inputs.iter().zip(self.input_sizes()).enumerate() {
                 let (input, layout, buffer) = (input.skip(start), layout(index, size), buffers[index]);
@@ -140,7 +140,12 @@ impl Function {
                 let is_ready = layout(column, size).is_ready(output, count) && is_apart();
                 to[index] = if is_ready { output.first } else { buffers[column] };
             }
-            compute(Block { inputs: &from[..inputs.len()], outputs: &to[..outputs.len()], len: count });
+            let block = Block { inputs: &from[..inputs.len()], outputs: &to[..outputs.len()], len: count };
+            compute(block);
+            if storage != Storage::Native && (self.name == "fma") == (self.float_bits == 64) {
+                // SAFETY: the block is this function's, and of the type that is wanted.
+                unsafe { narrowing::prepare(self.name, storage, block) };
+            }
             for (index, (output, &size)) in results().filter(|&(index, _)| to[index] == buffers[inputs.len() + index]) {
                 // SAFETY: the caller vouches for the column, and that the buffer has been filled.
                 unsafe { layout(inputs.len() + index, size).store(to[index], output.skip(start), count) };

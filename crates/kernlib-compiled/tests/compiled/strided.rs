@@ -142,7 +142,11 @@ fn exact_functions_round_every_half_and_bfloat16_correctly() {
     for_each_function(|subject| {
         let (function, set) = (subject.entry.function, subject.set);
         let is_by_double = function.narrow_source(subject.entry.level).is_some_and(|source| source.0 == Format::Double);
-        if !is_by_double || subject.entry.format != Format::Double || set.name() == "portable" {
+        if !is_by_double
+            || function.params.len() > 1
+            || subject.entry.format != Format::Double
+            || set.name() == "portable"
+        {
             return;
         }
         let double = &FUNCTIONS[subject.entry.narrow_index(&entries).unwrap()];
@@ -177,7 +181,8 @@ fn floats_of_16_bits_get_the_rounded_result_of_float_beside_any_integers() {
     let ladders = [Storage::Half, Storage::BFloat16].map(|storage| (storage, ladder(storage)));
     for_each_function(|subject| {
         let function = subject.entry.function;
-        if function.narrow_source(subject.entry.level) != Some((subject.entry.format, subject.entry.level)) {
+        let is_by_float = function.narrow_source(subject.entry.level) == Some((Format::Single, subject.entry.level));
+        if !is_by_float || subject.entry.format != Format::Single || ["fract", "nextafter"].contains(&function.name()) {
             return;
         }
         let (storage, ladder) = &ladders[random.usize(..2)];

@@ -1,6 +1,6 @@
 //! Formulas and math functions over slices.
 
-use kernlib::{Float, InstructionSet, Isa, LengthMismatch};
+use kernlib::{BF16, F16, Float, InstructionSet, Isa, LengthMismatch, narrow};
 
 kernlib::simd! {
     dispatch fn sum_and_product<S: Isa>(isa: S, inputs: [&[u8]; 2], outputs: [&mut [i64]; 2]) -> Result<(), LengthMismatch> {
@@ -72,4 +72,20 @@ fn math_functions_take_and_give_integers_beside_floats() {
     assert_eq!((mantissas, exponents), ([0.75, -0.75, 0.5], [6, -1, -1073]));
     kernlib::ldexp_in_place(&mut mantissas, &exponents).unwrap();
     assert_eq!(mantissas, [48.0, -0.375, 5e-324]);
+}
+
+#[test]
+fn slices_of_16_bits_keep_to_their_own_precision() {
+    let halves = |values: [f32; 3]| values.map(F16::from_f32);
+    let (mut first, mut second) = ([F16::default(); 3], [F16::default(); 3]);
+    narrow::nextafter(&halves([1.0, 0.0, -65504.0]), &halves([2.0, -1.0, 0.0]), &mut first).unwrap();
+    assert_eq!(first, halves([1.0 + 1.0 / 1024.0, -f32::powi(2.0, -24), -65472.0]));
+    narrow::fract(&halves([-1e-6, 2.25, -0.5]), &mut first, &mut second).unwrap();
+    assert_eq!((first, second), (halves([1.0 - 1.0 / 2048.0, 0.25, 0.5]), halves([-1.0, 2.0, -1.0])));
+
+    // 7 · 37 lies just between 258 and 260.
+    let mut sums = [BF16::from_f32(7.0); 3];
+    narrow::fma_in_place(&mut sums, &[BF16::from_f32(37.0); 3], &[-1e-30, 0.0, 1e-30].map(BF16::from_f32)).unwrap();
+    assert_eq!(sums.map(BF16::to_f32), [258.0, 260.0, 260.0]);
+    assert!(narrow::exact::exp(&first, &mut second[..2]).is_err());
 }
