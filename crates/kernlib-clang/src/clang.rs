@@ -1,15 +1,16 @@
 //! Finds clang and runs it.
 
+use crate::base_header;
 use kernlib_ir::{Module, Profile};
 use kernlib_kernel::{Error, Result};
 use kernlib_libclc::Release;
 use kernlib_llvm::{Destination, Machine};
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Mutex, PoisonError};
 use std::{env, fs};
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempDir};
 
 /// An installed clang.
 #[derive(Clone, Debug)]
@@ -38,12 +39,11 @@ impl Clang {
         numbered.chain(["clang".to_owned()]).find_map(|name| Self::at(name).ok()).ok_or(Error::NoClang)
     }
 
-    /// The one that `program` starts.
+    /// The one that `program` starts, or the one inside it if it is called `zig`.
     pub fn at(program: impl Into<PathBuf>) -> Result<Self> {
         let program = program.into();
         let unusable = |reason: String| Error::UnusableClang { program: program.clone(), reason };
-        let output =
-            Command::new(&program).arg("-dumpversion").output().map_err(|error| unusable(error.to_string()))?;
+        let output = start(&program).arg("-dumpversion").output().map_err(|error| unusable(error.to_string()))?;
         let version = String::from_utf8_lossy(&output.stdout).trim().to_owned();
         let major = version.split('.').next().unwrap_or_default();
         let release = major.parse::<Release>().map_err(|error| unusable(error.to_string()))?;
@@ -62,9 +62,20 @@ impl Clang {
 
     /// A command that starts it.
     pub fn command(&self) -> Command {
-        let mut command = Command::new(&self.program);
+        let mut command = start(&self.program);
         command.arg("-fno-crash-diagnostics");
         command
+    }
+
+    /// Gives a [`command`](Self::command) the header of OpenCL C if this clang lacks it, for as long as the result lives.
+    pub fn supply_header(&self, command: &mut Command) -> Result<Option<TempDir>> {
+        if !is_zig(&self.program) {
+            return Ok(None);
+        }
+        let folder = TempDir::new().map_err(Error::Scratch)?;
+        fs::write(folder.path().join(base_header::NAME), base_header::text()).map_err(Error::Scratch)?;
+        command.arg("-isystem").arg(folder.path());
+        Ok(Some(folder))
     }
 
     /// Runs a [`command`](Self::command) on the program called `name`. Returns its output and its warnings.
@@ -79,6 +90,16 @@ impl Clang {
             Err(Error::Compile { name: name.to_owned(), log })
         }
     }
+}
+
+fn is_zig(program: &Path) -> bool {
+    program.file_stem().is_some_and(|stem| stem == "zig")
+}
+
+fn start(program: &Path) -> Command {
+    let mut command = Command::new(program);
+    command.args(is_zig(program).then_some("clang"));
+    command
 }
 
 /// How much of LLVM a module goes through.
@@ -110,10 +131,16 @@ pub fn shared_library(
         let features = ["-Xclang", "-target-feature", "-Xclang", "+fast-gather"];
         command.args(features.iter().filter(|_| cfg!(target_arch = "x86_64")));
     }
-    command.args(["-shared", "-fPIC", "-nostartfiles", "-o"]).arg(library.path());
+    command.args(["-fPIC", "-x", "ir"]).arg(bitcode.path());
     // LLVM leaves a few operations, such as `frem`, to the C library.
-    command.args(["-x", "ir"]).arg(bitcode.path()).arg("-lm");
-    clang.run(&mut command, name)?;
+    if is_zig(&clang.program) {
+        // This machine may have no linker and no libraries to link with, so those calls go to what the process has loaded.
+        let object = scratch_file(&clang.run(command.args(["-c", "-o", "-"]), name)?.0)?;
+        let mut link = Command::new(&clang.program);
+        clang.run(link.args(["ld.lld", "-shared", "-o"]).args([library.path(), object.path()]), name)?;
+    } else {
+        clang.run(command.args(["-shared", "-nostartfiles", "-lm", "-o"]).arg(library.path()), name)?;
+    }
     fs::read(library.path()).map_err(Error::Scratch)
 }
 

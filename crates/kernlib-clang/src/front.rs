@@ -71,6 +71,7 @@ pub(crate) fn parse(
     is_for_spir: bool,
     program: &OpenClC,
 ) -> Result<Parsed> {
+    let _header = clang.supply_header(&mut command)?;
     command.args(["-c", "-emit-llvm", "-cl-std=CL3.0", "-cl-uniform-work-group-size", "-cl-kernel-arg-info"]);
     // By C99's rule a plain `inline` function has no definition, and kernels expect one.
     command.arg("-fgnu89-inline").args(dialect.options(version(&program.options), is_for_spir));

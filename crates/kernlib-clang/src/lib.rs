@@ -3,6 +3,7 @@
 //! A source makes one trip through clang's front end, for SPIR's target, and [`Parsed::read`] turns the bitcode into
 //! the IR. A [`Compiler`] takes that on to a GPU, and [`shared_library`] to this processor.
 
+mod base_header;
 mod clang;
 mod compiler;
 mod cuda;

@@ -27,6 +27,7 @@ impl Shipped {
     /// The PTX of the OpenCL C `source`, for the oldest GPU that CUDA 13 knows.
     pub fn ptx(&self, source: &str, options: &BuildOptions) -> Result<String> {
         let (mut clang, source) = (self.clang.command(), file_of(source.as_bytes())?);
+        let _header = self.clang.supply_header(&mut clang)?;
         clang.args(["-target", cuda_target().machine.triple, "-march=sm_75", "-nogpulib", "--cuda-path=", "-O3", "-S"]);
         for option in ["-target-feature", "+ptx75", "-cl-ext=+cl_khr_fp16", "-mlink-builtin-bitcode"] {
             clang.args(["-Xclang", option]);
