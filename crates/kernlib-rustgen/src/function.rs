@@ -193,10 +193,14 @@ pub fn entries(functions: &[Function]) -> Vec<Entry<'_>> {
     all.enumerate().map(|(index, (function, level, format))| Entry { index, function, level, format }).collect()
 }
 
+/// Every math and special function that has a float and a double form.
+pub fn all_functions() -> Vec<Function> {
+    kernlib_builtins::math().iter().chain(kernlib_builtins::special()).filter_map(Function::new).collect()
+}
+
 /// The functions for a build script to generate: all, or those that the environment variable [`SELECTION`] lists.
 pub fn functions() -> Result<Vec<Function>, Error> {
-    let mut all: Vec<Function> =
-        kernlib_builtins::math().iter().chain(kernlib_builtins::special()).filter_map(Function::new).collect();
+    let mut all = all_functions();
     let selection = std::env::var(SELECTION).unwrap_or_default();
     let names: Vec<&str> = selection.split_terminator(',').collect();
     if let Some(unknown) = names.iter().find(|&&name| all.iter().all(|function| function.name() != name)) {

@@ -13,7 +13,7 @@ mod instruction;
 mod items;
 mod ordinary;
 
-pub use function::{Entry, Function, Slot, entries, functions};
+pub use function::{Entry, Function, Slot, all_functions, entries, functions};
 pub use kernlib_ir::{NamedProfile, PROFILES};
 
 use kernlib_ir::{Op, interpret};

@@ -264,7 +264,7 @@ simd! {
             map_columns::<T, U, _, 1, 1>(isa, [from], [to], len, #[inline(always)] |[x]| {
                 let rounded = x.cast::<U>();
                 let was_finite = x.abs().differs(T::from(f32::INFINITY));
-                has_overflowed = has_overflowed | was_finite & rounded.cast::<f32>().abs().equals(f32::INFINITY);
+                has_overflowed |= was_finite & rounded.cast::<f32>().abs().equals(f32::INFINITY);
                 [rounded]
             });
         }

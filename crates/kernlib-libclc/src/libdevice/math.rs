@@ -88,8 +88,8 @@ fn at<F: trace::Float>(tests: [&str; 4]) -> Vec<Export> {
         Some(_) => call(tracing, "pown", args),
         None => vec![cuda::power_by_squaring(args[0].typed::<F>(), args[1].typed()).erase()],
     }));
-    let norms: [(_, fn(_, _, _) -> Val<F>); 2] = [("norm", norm_of_array), ("rnorm", rnorm_of_array)];
-    all.extend(norms.map(|(name, norm)| {
+    let norms = [norm_of_array::<F>, rnorm_of_array::<F>];
+    all.extend(["norm", "rnorm"].into_iter().zip(norms).map(|(name, norm)| {
         let export = Export::new(named(name), Group::Unbounded, &[], ty, move |tracing, args| {
             norm(args[0].typed(), args[1], tracing.level.map_or(Accuracy::Fast, |level| level.min(Accuracy::Precise)))
         });
