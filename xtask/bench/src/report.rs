@@ -1,5 +1,6 @@
 //! The outcome of a race, as Markdown and as JSON.
 
+use crate::page::summary;
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -14,7 +15,7 @@ pub struct Report {
 }
 
 /// Several contestants' rates, and their ratios to a peer's.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Table {
     title: String,
     pub peer: String,
@@ -63,6 +64,16 @@ impl Table {
         self.title.split(':').next().unwrap_or_default()
     }
 
+    /// What the rates count.
+    pub fn unit(&self) -> &str {
+        self.title.split_once(": ").map_or("", |(_, unit)| unit)
+    }
+
+    /// The rows of each function or kernel.
+    pub fn rows_by_function(&self) -> impl Iterator<Item = &[Row]> {
+        self.rows.chunk_by(|a, b| a.subject() == b.subject())
+    }
+
     /// The geometric mean of the ratios in `column`.
     pub fn geometric_mean(&self, column: usize) -> f64 {
         geometric_mean(&self.rows, column)
@@ -109,7 +120,7 @@ impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "Measured on {}. In brackets is the ratio to the first column.", self.hardware)?;
         self.tables.iter().try_for_each(|table| write!(f, "\n{table}"))?;
-        write!(f, "\n### Summary\n\n{}", summary(&self.tables))
+        write!(f, "\n### Summary\n\n{}", summary::table(&self.tables))
     }
 }
 
@@ -136,18 +147,6 @@ impl fmt::Display for Table {
         };
         line("minimum", "", columns().map(minimum).collect())
     }
-}
-
-/// The mean and the worst row of the first contestant in each of `tables`.
-pub fn summary(tables: &[Table]) -> String {
-    let line = |table: &Table| {
-        let worst = worst(&table.rows, 0);
-        let [mean, least] = [table.geometric_mean(0), worst.ratio(0)].map(|ratio| format!("{ratio:.2}"));
-        let (subject, rows) = (table.subject().to_owned(), table.rows.len().to_string());
-        vec![subject, table.peer.clone(), rows, mean, least, worst.name.clone()]
-    };
-    let head = ["", "against", "rows", "geometric mean", "worst", "its row"].map(str::to_owned).to_vec();
-    xtask::docs::table(&Vec::from_iter([head].into_iter().chain(tables.iter().map(line))))
 }
 
 /// The geometric mean of the ratios in `column` of `rows`.

@@ -1,7 +1,7 @@
 //! Draws ratios as dots on a logarithmic axis, with the peer as a line.
 
-use crate::report::Table;
-use anyhow::Result;
+use crate::report::{Entry, Row, Table, geometric_mean, worst};
+use anyhow::{Context, Result};
 use plotters::coord::Shift;
 use plotters::prelude::*;
 
@@ -16,9 +16,43 @@ const LEGEND_HEIGHT: u32 = 30;
 const COLOURS: [RGBColor; 3] = [RGBColor(0, 114, 178), RGBColor(213, 94, 0), RGBColor(0, 158, 115)];
 const FONT: (&str, u32) = ("sans-serif", 14);
 
-/// An SVG picture with a panel for each of `tables`, which have the same contestants.
-pub fn draw(tables: &[&Table]) -> Result<String> {
-    let first = tables[0];
+/// An SVG picture with a panel for the first of `tables`, and for those that are like it.
+pub fn draw(tables: &[Table]) -> Result<String> {
+    let first = tables.first().context("the race has no table")?;
+    let has_several_rows_each = |table: &&Table| table.rows_by_function().any(|rows| rows.len() > 1);
+    let panels = if has_several_rows_each(&first) {
+        Vec::from_iter(tables.iter().filter(has_several_rows_each).map(by_function))
+    } else {
+        let is_alike = |table: &&Table| {
+            (&table.peer, &table.contestants) == (&first.peer, &first.contestants)
+                && !has_several_rows_each(table)
+                && 2 * table.rows.len() > first.rows.len()
+        };
+        Vec::from_iter(tables.iter().filter(is_alike).take(PANELS_ACROSS).cloned())
+    };
+    draw_panels(&panels)
+}
+
+/// A row for each function, with the mean of each contestant's ratios. A lone contestant gets its worst beside that.
+fn by_function(table: &Table) -> Table {
+    let is_alone = table.contestants.len() == 1;
+    let row = |rows: &[Row]| {
+        let means = (0..table.contestants.len()).map(|column| geometric_mean(rows, column));
+        let ratios = means.chain(is_alone.then(|| worst(rows, 0).ratio(0)));
+        let entries = ratios.map(|rate| Entry { rate, agrees: true }).collect();
+        Row { name: rows[0].subject().to_owned(), peer_rate: 1.0, entries }
+    };
+    let mut digest = table.clone();
+    digest.rows = table.rows_by_function().map(row).collect();
+    if is_alone {
+        digest.contestants = vec!["geometric mean".to_owned(), "worst row".to_owned()];
+    }
+    digest
+}
+
+/// `tables` have the same contestants.
+fn draw_panels(tables: &[Table]) -> Result<String> {
+    let first = &tables[0];
     let (down, across) = (tables.len().div_ceil(PANELS_ACROSS), tables.len().min(PANELS_ACROSS));
     let most_rows = tables.iter().map(|table| table.rows.len()).max().unwrap_or(0);
     let height = LEGEND_HEIGHT + down as u32 * (FRAME_HEIGHT + ROW_HEIGHT * most_rows as u32);
@@ -35,7 +69,7 @@ pub fn draw(tables: &[&Table]) -> Result<String> {
             legend.draw(&Circle::new((x, 15), 4, colour.filled()))?;
             legend.draw(&Text::new(name.as_str(), (x + 10, 10), FONT))?;
         }
-        legend.draw(&Text::new(format!("right of the line: faster than {}", first.peer), (620, 10), FONT))?;
+        legend.draw(&Text::new("right of the line: faster than the peer", (620, 10), FONT))?;
         for (area, table) in panels.split_evenly((down, across)).iter().zip(tables) {
             draw_panel(area, table, [least - 0.1, most + 0.1])?;
         }
