@@ -5,3 +5,4 @@ pub mod docs;
 pub mod packages;
 pub mod setup;
 pub mod shell;
+pub mod wheel;

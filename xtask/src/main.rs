@@ -9,6 +9,7 @@ mod conformance;
 mod fit;
 mod mesa;
 mod neon;
+mod pytest;
 mod python;
 mod test;
 
@@ -28,6 +29,7 @@ enum Task {
     Fit(fit::Args),
     Mesa(mesa::Args),
     Neon(neon::Args),
+    Pytest(pytest::Args),
     Python(python::Args),
     Setup(setup::Args),
     Test(test::Args),
@@ -44,6 +46,7 @@ fn main() -> anyhow::Result<()> {
         Task::Fit(args) => args.run(),
         Task::Mesa(args) => args.run(),
         Task::Neon(args) => args.run(),
+        Task::Pytest(args) => args.run(),
         Task::Python(args) => args.run(),
         Task::Setup(args) => args.run(),
         Task::Test(args) => args.run(),

@@ -12,6 +12,8 @@ pub enum Package {
     Pypi { name: &'static str, version: &'static str, programs: &'static [&'static str] },
     /// PyPI's native libraries, in `local/lib` of one folder with those of their dependencies and of the packages `with`.
     Libraries { name: &'static str, version: &'static str, with: &'static [&'static str] },
+    /// PyPI's wheels for `requirements` and their dependencies, in a folder for pip to install from.
+    Wheels { name: &'static str, requirements: &'static [&'static str] },
     /// conda-forge's, in an environment of its own. This takes micromamba, which Debian 12 lacks. So a test that uses
     /// one is `#[ignore]`d and has `conda_forge` in its name, and `cargo xtask test` runs it where it can.
     Conda { name: &'static str, version: &'static str },
@@ -44,7 +46,32 @@ pub const INTEL_OPENCL: Package =
 /// Compares two versions of a Rust API. It must read the format of the toolchain's rustdoc.
 pub const SEMVER_CHECKS: Package = Cargo { name: "cargo-semver-checks", version: "0.51.0" };
 
-/// What `cargo xtask test` installs.
+/// What stands beside the Python package in its tests.
+pub const WITH_NUMPY_2: &[&str] = &[
+    "dask[array]==2026.11.0",
+    "hypothesis==6.179.0",
+    "maturin==1.17.3",
+    "ml_dtypes==0.7.0",
+    "mpmath==1.4.1",
+    "mypy==2.5.0",
+    "numpy==2.4.6",
+    "pandas==3.1.2",
+    "pyopencl==2026.1.5",
+    "pytest==9.2.0",
+    "pytest-xdist==3.9.0",
+    "scipy==1.17.1",
+    "xarray==2026.9.0",
+    "ziglang==0.17.1",
+];
+
+/// What the Python package is built and tested with.
+pub const FOR_PYTHON: &[Package] = &[
+    Apt("python3-venv"),
+    Wheels { name: "wheels-numpy-1", requirements: &["numpy==1.26.4"] },
+    Wheels { name: "wheels-numpy-2", requirements: WITH_NUMPY_2 },
+];
+
+/// What `cargo xtask test` installs for the tests in Rust.
 pub const FOR_TESTS: &[Package] = &[
     Apt("clang-15"),
     Apt("clang-19"),

@@ -1,10 +1,11 @@
 //! `cargo xtask setup`.
 
-use crate::packages::{FOR_TESTS, Package, SEMVER_CHECKS};
+use crate::packages::{FOR_PYTHON, FOR_TESTS, Package, SEMVER_CHECKS};
 use crate::shell::{cargo, read, run};
 use anyhow::{Context, Result};
 use kernlib_testkit::{PYTHON, find_program, tools_folder};
 use std::fs::{self, File};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -15,7 +16,7 @@ pub struct Args {}
 impl Args {
     /// Does so.
     pub fn run(self) -> Result<()> {
-        install(&[FOR_TESTS, &[SEMVER_CHECKS]].concat())
+        install(&[FOR_TESTS, FOR_PYTHON, &[SEMVER_CHECKS]].concat())
     }
 }
 
@@ -44,7 +45,9 @@ pub fn install(packages: &[Package]) -> Result<()> {
         }
     }
     let pip = Package::Apt("python3-pip");
-    if fetched.iter().any(|package| matches!(package, Package::Pypi { .. } | Package::Libraries { .. }))
+    if fetched
+        .iter()
+        .any(|package| matches!(package, Package::Pypi { .. } | Package::Libraries { .. } | Package::Wheels { .. }))
         && !pip.is_installed()
     {
         debian.extend([pip.name(), "ca-certificates"]);
@@ -87,6 +90,7 @@ impl Package {
             | Self::Unpacked(name)
             | Self::Pypi { name, .. }
             | Self::Libraries { name, .. }
+            | Self::Wheels { name, .. }
             | Self::Conda { name, .. }
             | Self::Cargo { name, .. } => name,
         }
@@ -103,6 +107,9 @@ impl Package {
             | Self::Libraries { version, .. }
             | Self::Conda { version, .. }
             | Self::Cargo { version, .. } => self.folder().join(format!(".done-{version}")),
+            Self::Wheels { requirements, .. } => self
+                .folder()
+                .join(format!(".done-{:x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(requirements))),
             Self::Apt(_) | Self::Unpacked(_) => self.folder().join(".done"),
         }
     }
@@ -140,6 +147,12 @@ impl Package {
                 let pip = ["-m", "pip", "install", "--quiet", "--ignore-installed", "--root-user-action=ignore"];
                 let wanted = format!("{name}=={version}");
                 run(Command::new(PYTHON).args(pip).arg("--prefix").arg(&folder).arg(wanted).args(with))?;
+            }
+            Self::Wheels { requirements, .. } => {
+                run(Command::new(PYTHON)
+                    .args(["-m", "pip", "download", "--quiet", "--dest"])
+                    .arg(&folder)
+                    .args(requirements))?;
             }
             Self::Conda { name, version } => {
                 let create = ["create", "--yes", "--quiet", "--override-channels", "--channel=conda-forge", "--prefix"];

@@ -24,6 +24,9 @@ impl Args {
         for (mark, can_run) in [("conda_forge", has_micromamba()), ("shared", self.shared)] {
             ignored.args((!can_run).then_some("--skip")).arg(mark);
         }
-        if has_micromamba() || self.shared { run(&mut ignored) } else { Ok(()) }
+        if has_micromamba() || self.shared {
+            run(&mut ignored)?;
+        }
+        crate::pytest::Args::default().run()
     }
 }

@@ -8,6 +8,7 @@ mod gpu;
 mod kernels;
 mod link;
 mod mesa;
+mod numpy;
 mod page;
 mod report;
 mod set;
@@ -27,6 +28,7 @@ enum Race {
     Link(link::Args),
     Mesa(mesa::start_up::Args),
     MesaMath(mesa::math::Args),
+    Numpy(numpy::Args),
     Page(page::Args),
     #[cfg(target_arch = "x86_64")]
     Special(cpu::special::Args),
@@ -45,6 +47,7 @@ fn main() -> anyhow::Result<()> {
         Race::Link(args) => args.run(),
         Race::Mesa(args) => args.run(),
         Race::MesaMath(args) => args.run(),
+        Race::Numpy(args) => args.run(),
         Race::Page(args) => args.run(),
         #[cfg(target_arch = "x86_64")]
         Race::Special(args) => args.run(),
