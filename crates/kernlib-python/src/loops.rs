@@ -33,12 +33,15 @@ const VANISHING: [&str; 17] = [
     "tgamma",
 ];
 
+/// The functions that are not exact, and whose results are never subnormal.
+const NEVER_TINY: [&str; 13] =
+    ["acos", "acosh", "acospi", "cbrt", "cos", "cosh", "cospi", "lgamma", "log", "log10", "log2", "rcbrt", "rsqrt"];
+
 /// When a function raises underflow, which the compiled ones leave unspecified.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Underflow {
-    /// Its results are exact.
     Never,
-    /// As its one rounding does.
+    /// As its one rounding does, if it has any.
     AsComputed,
     IfSubnormal,
     IfSubnormalOrZero,
@@ -55,6 +58,8 @@ pub struct Loop {
     long_integer: Option<usize>,
     underflow: Underflow,
     pub is_power: bool,
+    /// Whether it gives the one right result, as NumPy's loop does.
+    pub is_exact: bool,
 }
 
 impl Loop {
@@ -64,10 +69,12 @@ impl Loop {
         let Some((format, level)) = ufunc.source(dtype) else { return Vec::new() };
         let float_bits = if format == Format::Double { 64 } else { 32 };
         let Some(function) = kernlib_compiled::find(name, level.name(), float_bits) else { return Vec::new() };
+        let is_exact = described.is_correctly_rounded(format, Accuracy::Fast);
         let underflow = match name {
-            "fma" | "ldexp" | "mad" => Underflow::AsComputed,
+            "fmod" | "remainder" | "remquo" => Underflow::Never,
             _ if VANISHING.contains(&name) => Underflow::IfSubnormalOrZero,
-            _ if described.is_correctly_rounded(format, Accuracy::Fast) => Underflow::Never,
+            _ if NEVER_TINY.contains(&name) => Underflow::Never,
+            _ if is_exact => Underflow::AsComputed,
             _ => Underflow::IfSubnormal,
         };
         let with = |long_integer: Option<usize>| {
@@ -85,6 +92,7 @@ impl Loop {
                 long_integer,
                 underflow,
                 is_power: name == "pow",
+                is_exact,
             }
         };
         let integer = described.params.iter().position(|&slot| slot == Slot::Int);
@@ -109,23 +117,31 @@ impl Loop {
     /// copied what overlaps in a way that matters.
     #[inline]
     pub fn is_recurrence(&self, operands: &Operands) -> bool {
-        self.column_count() == 3 && self.input_count() == 2 && operands.columns[0].skip(1) == operands.columns[2]
+        operands.len > 1
+            && self.column_count() == 3
+            && self.input_count() == 2
+            && operands.columns[0].skip(1) == operands.columns[2]
     }
 
     /// # Safety
     /// NumPy must have passed the operands to a loop of these types.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn run(&self, operands: &Operands) {
-        let threads = threads::count_for(operands.len);
+        let is_whole = !self.is_recurrence(operands) && threads::count_for(operands.len) < 2;
+        // SAFETY: the caller vouches for the operands.
+        unsafe { if is_whole { self.run_here(operands) } else { self.run_in_parts(operands) } }
+    }
+
+    #[inline(never)]
+    unsafe fn run_in_parts(&self, operands: &Operands) {
         // SAFETY: the caller vouches for the operands, and threads take parts that are apart.
-        unsafe {
-            if self.is_recurrence(operands) {
-                (0..operands.len).for_each(|index| self.run_here(&operands.slice(index..index + 1)));
-            } else if threads > 1 && self.has_independent_elements(operands) {
-                threads::share(threads, operands.len, |part| self.run_here(&operands.slice(part)));
-            } else {
-                self.run_here(operands);
-            }
+        let run = |part| unsafe { self.run_here(&operands.slice(part)) };
+        if self.is_recurrence(operands) {
+            (0..operands.len).for_each(|index| run(index..index + 1));
+        } else if self.has_independent_elements(operands) {
+            threads::share(threads::count_for(operands.len), operands.len, run);
+        } else {
+            run(0..operands.len);
         }
     }
 
@@ -136,13 +152,13 @@ impl Loop {
         outputs.iter().all(|output| output.stride != 0 && is_apart(output))
     }
 
-    #[inline]
+    #[inline(always)]
     unsafe fn run_here(&self, operands: &Operands) {
         // SAFETY: the caller vouches for the operands.
         unsafe {
             match self.long_integer {
                 Some(column) => self.run_with_long_integers(operands, column),
-                None => self.in_blocks(operands, &mut |block| self.compute(block, operands)),
+                None => self.in_blocks(operands, |block| self.compute(block, operands)),
             }
         }
     }
@@ -167,7 +183,7 @@ impl Loop {
             part.columns[column].stride *= isize::from(longs.stride != 0);
             // SAFETY: the caller vouches for the other operands. In every format, all ones are a NaN.
             unsafe {
-                self.in_blocks(&part, &mut |block| self.compute(block, &part));
+                self.in_blocks(&part, |block| self.compute(block, &part));
                 if !all_fit {
                     let refused = (0..part.len).filter(|&index| i32::try_from(long(index)).is_err());
                     refused.for_each(|index| results.skip(index).first.write_bytes(0xff, result_size));
@@ -180,7 +196,7 @@ impl Loop {
     /// # Safety
     /// As for [`Function::in_blocks`].
     #[inline]
-    pub unsafe fn in_blocks(&self, operands: &Operands, compute: &mut dyn FnMut(Block)) {
+    pub unsafe fn in_blocks(&self, operands: &Operands, compute: impl FnMut(Block)) {
         let (inputs, outputs) = operands.columns[..self.column_count()].split_at(self.input_count());
         let storage = [Storage::Half, Storage::Native, Storage::Native, Storage::BFloat16][self.dtype as usize];
         // SAFETY: the caller vouches for the operands.
@@ -189,10 +205,11 @@ impl Loop {
 
     /// # Safety
     /// The block must be of these `operands`.
-    #[inline]
+    #[inline(always)]
     unsafe fn compute(&self, block: Block, operands: &Operands) {
         let Self { function, set, .. } = *self;
-        let (before, is_double) = (Flags::UNDERFLOW.raised(), function.float_bits == 64);
+        let is_double = function.float_bits == 64;
+        let before = if self.underflow == Underflow::AsComputed { Flags::UNDERFLOW } else { Flags::UNDERFLOW.raised() };
         // SAFETY: the caller vouches for the block, whose floats have the function's width.
         let has_underflowed = unsafe {
             let general = || function.call_raw(set, block.inputs, block.outputs, block.len);
@@ -202,9 +219,8 @@ impl Loop {
                 (true, true) => power::compute::<f64>(set, block, operands.columns[1].stride == 0, general),
             }
             match self.underflow {
-                Underflow::AsComputed => return,
-                Underflow::Never => false,
                 _ if before == Flags::UNDERFLOW => return,
+                Underflow::Never => false,
                 _ if is_double => self.has_underflowed::<u64>(block),
                 _ => self.has_underflowed::<u32>(block),
             }

@@ -53,26 +53,39 @@ unsafe extern "C" fn entrance<const ROW: usize, const COLUMN: usize>(
     data: *mut c_void,
 ) {
     // SAFETY: the caller vouches for the operands.
-    unsafe { PAIRS[16 * ROW + COLUMN].wait().run(firsts, len, strides, data) }
+    unsafe { once_set(&PAIRS[16 * ROW + COLUMN]).run(firsts, len, strides, data) }
 }
+
+/// `wait`, without its call where there is no need to.
+#[inline(always)]
+fn once_set<T>(cell: &OnceLock<T>) -> &T {
+    cell.get().unwrap_or_else(|| cell.wait())
+}
+
+/// Fewer elements do not pay for a vector.
+const FEW: isize = 16;
 
 impl Pair {
     /// # Safety
     /// The arguments must be those of a call of their loop.
     #[inline(never)]
     unsafe fn run(&self, firsts: *const *mut u8, len: *const isize, strides: *const isize, data: *mut c_void) {
-        let (ours, theirs) = (&self.ours, *self.theirs.wait());
+        let (ours, theirs) = (&self.ours, *once_set(&self.theirs));
         // SAFETY: the caller vouches for the operands, and both loops have their types.
         unsafe {
+            // Only where both give the same bits can the length decide.
+            if ours.is_exact && *len < FEW {
+                return theirs(firsts, len, strides, data);
+            }
             let operands = Operands::new(ours.column_count(), firsts, len, strides);
             if self.is_better_left(&operands) {
                 theirs(firsts, len, strides, data);
             } else if !self.is_of_scipy {
                 ours.run(&operands);
             } else if ours.dtype == Dtype::Float64 {
-                ours.in_blocks(&operands, &mut |block| as_scipy::<u64>(ours, block, theirs, data));
+                ours.in_blocks(&operands, |block| as_scipy::<u64>(ours, block, theirs, data));
             } else {
-                ours.in_blocks(&operands, &mut |block| as_scipy::<u32>(ours, block, theirs, data));
+                ours.in_blocks(&operands, |block| as_scipy::<u32>(ours, block, theirs, data));
             }
         }
     }
@@ -84,7 +97,8 @@ impl Pair {
         // SAFETY: the caller vouches for the operands.
         unsafe {
             match self.ours.dtype {
-                _ if self.ours.is_recurrence(operands) => true,
+                // NumPy's tests hold the steps of `accumulate` to the results of plain calls.
+                _ if self.ours.is_recurrence(operands) => self.ours.is_exact || operands.columns[0].stride == 0,
                 Dtype::Float32 => has_one_exponent && is_shortcut(exponent.first.cast::<f32>().read()),
                 Dtype::Float64 => has_one_exponent && is_shortcut(exponent.first.cast::<f64>().read()),
                 Dtype::Float16 | Dtype::BFloat16 => false,

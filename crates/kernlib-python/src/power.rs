@@ -51,8 +51,9 @@ kernlib::simd! {
         let one = isa.splat(T::from(1.0));
         for ((bases, exponents), results) in bases.chunks(S::LANES).zip(exponents.chunks(S::LANES)).zip(results.chunks_mut(S::LANES)) {
             let present = kernlib::Mask::from_bits(isa, (1 << bases.len()) - 1);
-            let [x, y] = [bases, exponents].map(#[inline(always)] |slice| Vector::load_masked(slice, present));
-            let [square, same, half, zero, inverse] = SHORTCUTS.map(#[inline(always)] |shortcut| y.equals(T::from(shortcut)));
+            let (x, y) = (Vector::load_masked(bases, present), Vector::load_masked(exponents, present));
+            let (square, same, half) = (y.equals(T::from(2.0)), y.equals(one), y.equals(T::from(0.5)));
+            let (zero, inverse) = (y.equals(T::from(0.0)), y.equals(-one));
             // Other lanes take 1, and so raise no flag.
             let product = (square | same).select(x, one) * square.select(x, one) / inverse.select(x, one);
             let power = half.select(root(half.select(x, one)), product);

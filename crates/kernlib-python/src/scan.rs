@@ -1,7 +1,7 @@
 //! Looks through a block for unusual numbers. It reads them as integers, and so raises no flag.
 
-use kernlib::Isa;
 use kernlib::by_name::Block;
+use kernlib::{InstructionSet, Isa};
 use std::ops::{BitAnd, BitOr, Not};
 use std::slice;
 
@@ -57,14 +57,19 @@ pub unsafe fn column<'a, T>(block: Block<'a>, first: *const u8) -> &'a [T] {
     unsafe { slice::from_raw_parts(first.cast(), block.len) }
 }
 
+/// Whether any of `results` is subnormal, or is zero though neither argument is zero, infinite or NaN.
+#[inline(always)]
+pub fn has_underflowed<B: Bits>(set: InstructionSet, results: &[B], x: &[B], y: &[B]) -> bool {
+    !matches!(results, [only] if only.is_normal()) && has_underflowed_by_vectors(set, results, x, y)
+}
+
 kernlib::simd! {
     /// Whether any of `numbers` is zero, subnormal, infinite or NaN.
     pub dispatch fn has_abnormal<S: Isa, B: Bits>(_isa: S, numbers: &[B]) -> bool {
         numbers.iter().fold(B::from(0), |found, x| found | x.outside(B::LEAST_NORMAL, B::INFINITY)) >= B::SIGN
     }
 
-    /// Whether any of `results` is subnormal, or is zero though neither argument is zero, infinite or NaN.
-    pub dispatch fn has_underflowed<S: Isa, B: Bits>(_isa: S, results: &[B], x: &[B], y: &[B]) -> bool {
+    dispatch fn has_underflowed_by_vectors<S: Isa, B: Bits>(_isa: S, results: &[B], x: &[B], y: &[B]) -> bool {
         let tiny = |result: &B| result.magnitude().minus(B::LEAST_NORMAL);
         if results.iter().fold(B::from(0), |found, result| found | tiny(result)) < B::SIGN {
             return false;

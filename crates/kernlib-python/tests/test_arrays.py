@@ -99,8 +99,11 @@ def test_errors_are_those_that_numpy_reports(name, dtype):
     for row in itertools.product(values, repeat=UFUNCS[name].nin):
         ours, theirs = flags(UFUNCS[name], *row), flags(getattr(np, name), *row)
         (result, *_) = results(UFUNCS[name], *row)
+        # NumPy's loops compare a NaN in the one, and take a square root in the other.
+        if name == "logaddexp" and np.isnan(result) or name == "power" and row == (-np.inf, 0.5):
+            theirs.discard("invalid value")
         # C allows underflow at any time, and NumPy's loops differ in that. Ours raise it only with a tiny result.
-        if abs(result) >= info.tiny or np.isnan(result) or result != 0:
+        if result != 0:
             theirs.discard("underflow")
             ours -= {"underflow"} if 0 < abs(result) < info.tiny else set()
         assert ours == theirs, row

@@ -59,7 +59,7 @@ def test_a_loop_that_is_not_quicker_is_left_alone():
 def test_reductions_and_simple_powers_stay_numpys():
     def compute():
         with np.errstate(all="ignore"):
-            return [np.logaddexp.accumulate(X), np.power(np.array([-0.0, -np.inf, 3]), 0.5)]
+            return [np.logaddexp.reduce(X.reshape(100, 20), axis=1), np.power(np.array([-0.0, -np.inf, 3]), 0.5)]
 
     before = compute()
     kernlib.patch(always=True)
@@ -71,17 +71,18 @@ def test_reductions_and_simple_powers_stay_numpys():
 def test_scipy_keeps_its_own_edges_and_errors(name, dtype):
     theirs, (x,) = getattr(scipy.special, name), arguments(UFUNCS[name], dtype, 3000)
 
-    def compute():
+    def compute(x):
         with warnings.catch_warnings(record=True) as caught, scipy.special.errstate(all="warn"):
             warnings.simplefilter("always")
             return theirs(x), {str(warning.message) for warning in caught}
 
-    before, complaints = compute()
     (ours,) = results(UFUNCS[name], x)
     is_normal = np.isfinite(ours) & (np.abs(ours) >= np.finfo(dtype).tiny)
+    # Beside a normal result, SciPy's complaints are of its own intermediate steps.
+    before, complaints = compute(x)[0], compute(x[~is_normal])[1]
     kernlib.patch(always=True)
-    assert_same([compute()[0]], [np.where(is_normal, ours, before)])
-    assert compute()[1] == complaints
+    assert_same([compute(x)[0]], [np.where(is_normal, ours, before)])
+    assert compute(x)[1] == complaints
     assert flags(theirs, x) == set()
 
 

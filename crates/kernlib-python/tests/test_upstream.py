@@ -11,7 +11,6 @@ import scipy.special
 
 NUMPY = Path(np.__file__).parent / "_core/tests"
 SCIPY = Path(scipy.special.__file__).parent / "tests"
-OF_SCIPY = "basic data digamma erfinv faddeeva gamma loggamma logit logsumexp nan_inputs ndtr sf_error"
 
 
 def outcomes(launcher, files, folder):
@@ -25,11 +24,11 @@ def outcomes(launcher, files, folder):
     "files",
     [
         [NUMPY / f"test_{name}.py" for name in ["umath", "umath_accuracy", "ufunc", "half"]],
-        [SCIPY / f"test_{name}.py" for name in OF_SCIPY.split()],
+        [SCIPY],
     ],
     ids=["numpy", "scipy"],
 )
 def test_patching_fails_no_test(files, tmp_path):
     passed, failed = outcomes(["-m", "kernlib", "--always"], files, tmp_path)
-    assert passed > 500
+    assert passed > 5000
     assert not failed or failed <= outcomes([], files, tmp_path)[1]

@@ -90,7 +90,7 @@ def test_scipys_names_mean_what_they_mean_there(name):
 
 def test_every_function_of_the_catalogue_is_there():
     listing = subprocess.run([Path(sys.executable).with_name("kernlib"), "list", "--json"], capture_output=True, check=True)
-    entries = [entry for entry in json.loads(listing.stdout) if entry["chapter"] in ("math", "special")]
+    entries = [entry for entry in json.loads(listing.stdout) if entry["chapter"] in ("Math", "Special")]
     names = {entry["name"] for entry in entries if not entry["name"].startswith(("half_", "native_"))}
     assert len(names) > 90
     assert names <= set(kernlib.precise.__all__) == set(kernlib.fast.__all__)

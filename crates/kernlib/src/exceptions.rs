@@ -18,3 +18,8 @@ pub fn divide_by_zero() {
 pub fn overflow() {
     black_box(black_box(f32::MAX) * 2.0);
 }
+
+#[inline(always)]
+pub fn underflow() {
+    black_box(black_box(f32::MIN_POSITIVE) * f32::MIN_POSITIVE);
+}

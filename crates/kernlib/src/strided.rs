@@ -4,7 +4,7 @@
 
 use crate::by_name::Function;
 use crate::slices::{Column, map_columns};
-use crate::{Element, F16, Float, InstructionSet, Isa, Mask, bfloat, exceptions, narrowing};
+use crate::{Element, F16, Float, InstructionSet, Isa, Mask, Portable, bfloat, exceptions, narrowing};
 use core::mem::MaybeUninit;
 use core::ptr;
 
@@ -41,6 +41,7 @@ impl Strided {
         own.0 < others.1 && others.0 < own.1
     }
 
+    #[inline(always)]
     fn is_packed(self, size: usize, len: usize) -> bool {
         self.stride == size as isize || len == 1
     }
@@ -71,6 +72,8 @@ pub struct Block<'a> {
 /// Enough to make up for the cost of a call, and little enough for all buffers to stay in the first cache.
 const BUFFER_BYTES: usize = 4096;
 
+const LEAST_NORMAL_HALF: f32 = 1.0 / 16384.0;
+
 #[repr(align(64))]
 struct Buffer(MaybeUninit<[u8; BUFFER_BYTES]>);
 
@@ -90,8 +93,8 @@ impl Function {
     ) {
         // SAFETY: the caller vouches for the columns, and a block is what `call_raw` takes.
         unsafe {
-            let mut compute = |block: Block| self.call_raw(set, block.inputs, block.outputs, block.len);
-            self.in_blocks(set, storage, inputs, outputs, len, &mut compute);
+            let compute = |block: Block| self.call_raw(set, block.inputs, block.outputs, block.len);
+            self.in_blocks(set, storage, inputs, outputs, len, compute);
         }
     }
 
@@ -99,7 +102,39 @@ impl Function {
     ///
     /// # Safety
     /// As for that, and `compute` must write every result of its block.
+    #[inline(always)]
     pub unsafe fn in_blocks(
+        &self,
+        set: InstructionSet,
+        storage: Storage,
+        inputs: &[Strided],
+        outputs: &[Strided],
+        len: usize,
+        mut compute: impl FnMut(Block),
+    ) {
+        // Most calls are short and plain. For them the buffers would cost more than the arithmetic.
+        if let ([x] | [x, _], [y] | [_, y], [out]) = (inputs, inputs, outputs)
+            && storage == Storage::Native
+            && (1..=self.block_len()).contains(&len)
+            && let ([first, ..], [.., last], [size]) = (self.input_sizes(), self.input_sizes(), self.output_sizes())
+            && x.is_packed(*first, len) & y.is_packed(*last, len) & out.is_packed(*size, len)
+            && [x, y].iter().all(|input| input.first.addr().abs_diff(out.first.addr()) >= len * size_of::<f64>())
+        {
+            let from = [x.first.cast_const(), y.first.cast_const()];
+            return compute(Block { inputs: &from[..inputs.len()], outputs: &[out.first], len });
+        }
+        // SAFETY: the caller vouches for the columns.
+        unsafe { self.through_buffers(set, storage, inputs, outputs, len, &mut compute) }
+    }
+
+    #[inline(always)]
+    fn block_len(&self) -> usize {
+        if self.float_bits == 64 { BUFFER_BYTES / 8 } else { BUFFER_BYTES / 4 }
+    }
+
+    /// # Safety
+    /// As for [`in_blocks`](Self::in_blocks).
+    unsafe fn through_buffers(
         &self,
         set: InstructionSet,
         storage: Storage,
@@ -108,6 +143,8 @@ impl Function {
         len: usize,
         compute: &mut dyn FnMut(Block),
     ) {
+        // A few numbers are converted sooner one by one than in a padded vector.
+        let set = if len <= 2 { Portable::NEW.into() } else { set };
         let mut buffers = [const { Buffer(MaybeUninit::uninit()) }; 6];
         let [scratch, buffers @ ..] = buffers.each_mut().map(|buffer| buffer.0.as_mut_ptr().cast::<u8>());
         let layout = |column: usize, size: usize| Layout {
@@ -116,11 +153,10 @@ impl Function {
             size,
             scratch,
         };
-        let most = BUFFER_BYTES >> (self.float_bits / 8).ilog2();
         let (mut from, mut to) = ([ptr::null(); 4], [ptr::null_mut(); 2]);
         let mut start = 0;
         while start < len {
-            let count = most.min(len - start);
+            let count = self.block_len().min(len - start);
             let results = || outputs.iter().zip(self.output_sizes()).enumerate();
             for (index, (input, &size)) in inputs.iter().zip(self.input_sizes()).enumerate() {
                 let (input, layout, buffer) = (input.skip(start), layout(index, size), buffers[index]);
@@ -204,10 +240,10 @@ impl Layout {
         unsafe {
             match (storage, size) {
                 (Storage::Native, _) => return copy(size, packed(from, size), to, len),
-                (Storage::Half, 4) => round::<f32, F16>(set, from, rounded, len),
-                (Storage::Half, _) => round::<f64, F16>(set, from, rounded, len),
-                (_, 4) => round::<f32, bfloat::InLanes>(set, from, rounded, len),
-                (_, _) => round::<f64, bfloat::InLanes>(set, from, rounded, len),
+                (Storage::Half, 4) => round::<f32, F16>(set, from, rounded, len, LEAST_NORMAL_HALF),
+                (Storage::Half, _) => round::<f64, F16>(set, from, rounded, len, LEAST_NORMAL_HALF),
+                (_, 4) => round::<f32, bfloat::InLanes>(set, from, rounded, len, f32::MIN_POSITIVE),
+                (_, _) => round::<f64, bfloat::InLanes>(set, from, rounded, len, f32::MIN_POSITIVE),
             }
             if rounded == scratch {
                 copy(2, packed(scratch, 2), to, len);
@@ -256,20 +292,24 @@ simd! {
         unsafe { map_columns::<T, U, _, 1, 1>(isa, [from], [to], len, #[inline(always)] |[x]| [x.cast()]) }
     }
 
-    dispatch fn round<S: Isa, T: Float, U: Element>(isa: S, from: *mut u8, to: *mut u8, len: usize) {
+    dispatch fn round<S: Isa, T: Float, U: Element>(isa: S, from: *mut u8, to: *mut u8, len: usize, least_normal: f32) {
         let (from, to) = (Column::of(from.cast::<T>()), Column::of(to.cast::<U>()));
-        let mut has_overflowed = Mask::splat(isa, false);
+        let [mut has_overflowed, mut has_underflowed] = [Mask::splat(isa, false); 2];
         // SAFETY: the columns hold that many.
         unsafe {
             map_columns::<T, U, _, 1, 1>(isa, [from], [to], len, #[inline(always)] |[x]| {
                 let rounded = x.cast::<U>();
-                let was_finite = x.abs().differs(T::from(f32::INFINITY));
-                has_overflowed |= was_finite & rounded.cast::<f32>().abs().equals(f32::INFINITY);
+                let (magnitude, is_inexact) = (rounded.cast::<f32>().abs(), rounded.cast::<T>().differs(x));
+                has_overflowed |= is_inexact & magnitude.equals(f32::INFINITY);
+                has_underflowed |= is_inexact & magnitude.to_bits().cast::<i32>().below(least_normal.to_bits().cast_signed());
                 [rounded]
             });
         }
         if has_overflowed.any() {
             exceptions::overflow();
+        }
+        if has_underflowed.any() {
+            exceptions::underflow();
         }
     }
 }

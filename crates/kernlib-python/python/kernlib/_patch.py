@@ -33,8 +33,9 @@ def patch(level: Level = "precise", *, always: bool = False) -> list[str]:
     Returns those that were replaced, such as "numpy.exp(float32)".
     """
     with _lock:
+        candidates = _candidates(level)
         _switch_to(())
-        chosen = _candidates(level) if always else _winners(level)
+        chosen = candidates if always else _winners(level)
         _switch_to(list(chosen.values()))
         return list(chosen)
 
