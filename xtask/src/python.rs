@@ -17,6 +17,9 @@ const SOURCES: [&str; 6] = [
     "xtask/bench/src/kernels/programs.py",
 ];
 
+/// The Python package and its race, which has a module of the same name as one above.
+const PACKAGE: [&str; 2] = ["crates/kernlib-python/python", "xtask/bench/src/numpy"];
+
 /// Lint the Python files with ruff, and check their types with mypy.
 #[derive(clap::Args)]
 pub struct Args {}
@@ -30,6 +33,7 @@ impl Args {
         ])?;
         run(tool("ruff").args(["check", "--no-cache"]).current_dir(root()))?;
         let mypy = ["-m", "mypy", "--disallow-untyped-defs", "--ignore-missing-imports", "--cache-dir=target/mypy"];
-        run(Command::new(PYTHON).args(mypy).args(SOURCES).current_dir(root()))
+        let check = |sources| run(Command::new(PYTHON).args(mypy).args(sources).current_dir(root()));
+        check(&SOURCES[..]).and_then(|()| check(&PACKAGE))
     }
 }

@@ -113,3 +113,72 @@ fn float(ty: Primitive, format: Format) -> String {
     let pragma = format!("#pragma OPENCL EXTENSION {extension} :");
     format!("#ifdef {extension}\n{pragma} enable\n{all}{pragma} disable\n#endif\n")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Dialect;
+    use kernlib_testkit::{stdout_of, tool};
+    use std::collections::BTreeSet;
+    use std::fs;
+
+    /// Parts of the names that we leave out: those of pipes, of enqueueing, of vendors' extensions, and clang's own.
+    const LEFT_OUT: [&str; 18] = [
+        "RESERVE",
+        "QUEUE",
+        "EVENT",
+        "NDRANGE",
+        "ARG_SIZE",
+        "RESOURCES",
+        "SUCCESS",
+        "PROFILING",
+        "CL_COMPLETE",
+        "CL_RUNNING",
+        "CL_SUBMITTED",
+        "WORK_DIM",
+        "_EXT",
+        "_INTEL",
+        "CLINKAGE",
+        "_OPENCL_BASE_H_",
+        "__half",
+        "__opencl_c_",
+    ];
+
+    #[test]
+    fn each_macro_has_the_value_and_the_type_that_it_has_in_clangs_header() {
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(folder.path().join(NAME), text()).unwrap();
+        for (standard, version) in [("-cl-std=CL1.2", 120), ("-cl-std=CL2.0", 200), ("-cl-std=CL3.0", 300)] {
+            let theirs_and_ours = |source: &str, options: &[&str]| {
+                fs::write(folder.path().join("uses.cl"), source).unwrap();
+                [None, Some("-isystem.")].map(|header| {
+                    let mut clang = tool("clang-22");
+                    clang
+                        .args(["--target=spir64", standard, "-o-", "uses.cl"])
+                        .args(Dialect::Cpu.options(version, true));
+                    stdout_of(clang.args(header).args(options).current_dir(&folder))
+                })
+            };
+            let listings = theirs_and_ours("", &["-E", "-dM"]);
+            let [theirs, ours] = listings
+                .each_ref()
+                .map(|listing| BTreeSet::from_iter(listing.lines().filter_map(|line| line.split([' ', '(']).nth(1))));
+            let lacking = theirs.difference(&ours).filter(|name| !LEFT_OUT.iter().any(|part| name.contains(part)));
+            assert_eq!(Vec::from_iter(lacking), [&""; 0]);
+            assert_eq!(Vec::from_iter(ours.difference(&theirs)), [&""; 0]);
+            assert!(ours.len() < theirs.len(), "clang has not taken our header");
+
+            let is_number =
+                |name: &&str| name.starts_with(char::is_uppercase) && !["NULL", "ATOMIC_VAR_INIT"].contains(name);
+            let uses = ours.iter().map(|&name| match name.strip_prefix("as_") {
+                Some(ty) => format!("{ty} use_{name}({ty} x) {{ return {name}(x); }}\n"),
+                None if is_number(&name) => format!("__typeof({name}) use_{name}(void) {{ return {name}; }}\n"),
+                None => String::new(),
+            });
+            let source = format!("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n{}", String::from_iter(uses));
+            let [theirs, ours] = theirs_and_ours(&source, &["-S", "-emit-llvm"]);
+            assert!(ours.contains("use_M_PI_F"));
+            assert_eq!(theirs.lines().zip(ours.lines()).find(|(theirs, ours)| theirs != ours), None);
+        }
+    }
+}

@@ -1,15 +1,12 @@
 """Arguments for the ufuncs, and what they are compared with."""
 
+import subprocess
+import sys
 import zlib
 
 import kernlib
 import numpy as np
 from numpy.testing import assert_array_equal
-
-try:
-    from ml_dtypes import bfloat16
-except ImportError:
-    bfloat16 = None
 
 FLOATS = [np.float16, np.float32, np.float64]
 UFUNCS = {ufunc.__name__: ufunc for ufunc in map(kernlib.precise.__dict__.get, kernlib.precise.__all__)}
@@ -51,7 +48,7 @@ def assert_same(found, expected):
     for ours, theirs in zip(found, expected, strict=True):
         assert ours.dtype == theirs.dtype
         assert_array_equal(ours, theirs)
-        assert_array_equal(np.signbit(ours) & (ours == ours), np.signbit(theirs) & (theirs == theirs))
+        assert_array_equal(np.signbit(ours) & ~np.isnan(ours), np.signbit(theirs) & ~np.isnan(theirs))
 
 
 def flags(ufunc, *args):
@@ -60,3 +57,7 @@ def flags(ufunc, *args):
     with np.errstate(all="call", call=lambda error, _: seen.add(error)):
         ufunc(*args)
     return seen
+
+
+def python(*args, **options):
+    return subprocess.run([sys.executable, *args], capture_output=True, text=True, check=False, **options)

@@ -5,7 +5,7 @@ import kernlib
 import numpy as np
 import pandas as pd
 import xarray as xr
-from common import bfloat16
+from ml_dtypes import bfloat16
 
 X = np.linspace(1, 9, 12)
 

@@ -1,8 +1,6 @@
 """Patching NumPy and SciPy, and running scripts so."""
 
 import re
-import subprocess
-import sys
 import warnings
 from pathlib import Path
 
@@ -10,7 +8,7 @@ import kernlib
 import numpy as np
 import pytest
 import scipy.special
-from common import UFUNCS, arguments, assert_same, flags, results
+from common import UFUNCS, arguments, assert_same, flags, python, results
 from kernlib import _patch
 
 X = np.linspace(0.1, 20, 2000)
@@ -20,10 +18,6 @@ IN_SCIPY = [name for name, ufunc in UFUNCS.items() if ufunc.nin == 1 and name in
 def level_in_use():
     levels = {"fast": kernlib.fast, "precise": kernlib}
     return next((name for name, level in levels.items() if np.array_equal(np.tan(X), level.tan(X))), None)
-
-
-def python(*args, **options):
-    return subprocess.run([sys.executable, *args], capture_output=True, text=True, check=False, **options)
 
 
 def test_patches_nest_and_are_undone_whatever_happens():

@@ -1,13 +1,12 @@
 """NumPy's and SciPy's own tests pass with every loop patched, as they do without."""
 
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 import scipy.special
+from common import python
 
 NUMPY = Path(np.__file__).parent / "_core/tests"
 SCIPY = Path(scipy.special.__file__).parent / "tests"
@@ -15,7 +14,7 @@ SCIPY = Path(scipy.special.__file__).parent / "tests"
 
 def outcomes(launcher, files, folder):
     command = [*launcher, "-m", "pytest", "-q", "-rfE", "-p", "no:cacheprovider", "-m", "not slow and not xslow", *files]
-    report = subprocess.run([sys.executable, *command], capture_output=True, text=True, check=False, cwd=folder).stdout
+    report = python(*command, cwd=folder).stdout
     passed = re.search(r"(\d+) passed", report.splitlines()[-1])
     return int(passed[1]) if passed else 0, set(re.findall(r"^(?:FAILED|ERROR) (\S+)", report, re.MULTILINE))
 

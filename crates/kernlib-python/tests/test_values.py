@@ -12,7 +12,8 @@ import mpmath as mp
 import numpy as np
 import pytest
 import scipy.special
-from common import FLOATS, IN_NUMPY, UFUNCS, arguments, assert_same, bfloat16, codes, results
+from common import FLOATS, IN_NUMPY, UFUNCS, arguments, assert_same, codes, python, results
+from ml_dtypes import bfloat16
 
 mp.mp.prec = 120
 
@@ -30,7 +31,8 @@ TRUTHS = {
     "log2": lambda x: mp.log(x, 2),
     "pown": mp.power,
     "softplus": lambda x: mp.log1p(mp.exp(x)),
-}  # fmt: skip
+}
+NEVER_EXACT = ["arctan2", "erfinv", "expit", "hypot", "i0", "ndtr", "power", "pown", "softplus"]
 
 
 def worst_error(ufunc, truth, args):
@@ -54,12 +56,9 @@ def test_each_level_keeps_its_bound(name, dtype, level, bound):
     ufunc = getattr(level, name, None)
     if ufunc is None or not codes(ufunc, dtype):
         assert level is kernlib.exact
-        assert dtype == np.float64 or name in ["arctan2", "hypot", "power", "pown"] or name in SPECIAL
+        assert dtype == np.float64 or name in NEVER_EXACT
     else:
         assert worst_error(ufunc, TRUTHS[name], arguments(ufunc, dtype, 150)) <= bound
-
-
-SPECIAL = ["erfinv", "expit", "i0", "ndtr", "softplus"]
 
 
 @pytest.mark.parametrize("name", IN_NUMPY)
@@ -69,7 +68,7 @@ def test_every_float_of_16_bits_gets_numpys_double_rounded(name, dtype):
     args = [random.permutation(1 << 16).astype(np.uint16).view(dtype) for _ in range(ufunc.nin)]
     with np.errstate(all="ignore"):
         # A signalling NaN has no meaning in C.
-        args = [np.where(arg == arg, arg, dtype(np.nan)) for arg in args]
+        args = [np.where(np.isnan(arg), dtype(np.nan), arg) for arg in args]
         wide = args if name == "nextafter" else [arg.astype(np.float64) for arg in args]
         for ours, theirs in zip(results(ufunc, *args), results(getattr(np, name), *wide), strict=True):
             if ours.dtype == np.int32:
@@ -105,7 +104,7 @@ def test_the_stubs_have_every_ufunc(level):
 
 def test_a_type_checker_knows_the_names(tmp_path):
     program = "import kernlib\nwith kernlib.patched():\n    kernlib.arcsin(kernlib.fast.exp(1.0))\nkernlib.exact.power\n"
-    checked = subprocess.run([sys.executable, "-m", "mypy", "-c", program], capture_output=True, text=True, cwd=tmp_path)
+    checked = python("-m", "mypy", "-c", program, cwd=tmp_path)
     assert checked.stdout.startswith('<string>:4: error: Module has no attribute "power"')
     assert "Found 1 error" in checked.stdout
 
@@ -121,7 +120,7 @@ def test_exact_refuses_what_it_would_not_round_correctly():
         with pytest.raises(TypeError):
             kernlib.exact.exp(refused)
     with pytest.raises(AttributeError, match="not correctly rounded for any type"):
-        kernlib.exact.power
+        kernlib.exact.power(2, 2)
     assert kernlib.exact.sqrt(2.0) == math.sqrt(2)
 
 

@@ -14,7 +14,7 @@ from ._kernlib import instruction_set as instruction_set
 from ._patch import patch as patch
 from ._patch import patched as patched
 from ._patch import unpatch as unpatch
-from .precise import *  # noqa: F403
+from .precise import *
 
 __version__: str = _kernlib.VERSION
 

@@ -7,7 +7,7 @@ import math
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -20,7 +20,7 @@ LEAST_GAIN = 1.25
 TRIAL_LENGTH = 2048
 TRIAL_TURNS = 5
 
-DTYPES = {np.dtype(code).num: np.dtype(code) for code in "efdilq"}
+DTYPES: dict[int, np.dtype[Any]] = {np.dtype(code).num: np.dtype(code) for code in "efdilq"}
 
 _lock = threading.RLock()
 _applied: Sequence[Replacement] = ()

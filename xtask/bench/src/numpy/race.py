@@ -45,7 +45,7 @@ def row(name: str, call: Callable[[], Any], loops: list[Replacement], elements: 
     for loop in loops:
         loop.undo()
     # SciPy's doubles are themselves hundreds of ULP off in places.
-    tolerance = np.finfo(results[0][0].dtype).eps ** 0.6
+    tolerance = float(np.finfo(results[0][0].dtype).eps) ** 0.6
     agrees = all(np.allclose(ours, theirs, tolerance, tolerance) for theirs, ours in zip(*results))
     theirs, ours = (elements / seconds / 1e9 for seconds in least)
     return {"name": name, "peer_rate": theirs, "entries": [{"rate": ours, "agrees": agrees}]}
@@ -53,7 +53,7 @@ def row(name: str, call: Callable[[], Any], loops: list[Replacement], elements: 
 
 def function_rows(name: str, loop: Replacement, ranges: list[list[float]]) -> dict[tuple[int, int], Row]:
     ufunc, dtypes, random = loop.ufunc, [DTYPES[number] for number in loop.types], np.random.default_rng(1)
-    patterns = [random.uniform(*bounds, 1_000_003).astype(dtype) for bounds, dtype in zip(ranges, dtypes)]
+    patterns = [random.uniform(low, high, 1_000_003).astype(dtype) for (low, high), dtype in zip(ranges, dtypes)]
     memory = [np.resize(pattern, LONGEST_SPAN) for pattern in patterns]
     outputs = [np.ones(max(SIZES), dtype) for dtype in dtypes[ufunc.nin :]]
     library, types = name.partition(".")[0], name.partition("(")[2].rstrip(")")
