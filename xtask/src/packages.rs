@@ -77,6 +77,8 @@ pub const FOR_TESTS: &[Package] = &[
     Apt("clang-19"),
     Apt("clang-22"),
     Apt("clinfo"),
+    Apt("cmake"),
+    Apt("g++"),
     Apt("gfortran"),
     Apt("libclc-15"),
     Apt("libvulkan1"),
@@ -110,6 +112,8 @@ pub const FOR_TESTS: &[Package] = &[
     Pypi { name: "triton", version: "3.9.0", programs: &[] },
     LIBCLC,
     Conda { name: "clang-23", version: "23" },
+    // Debian 12's gcc calls no masked vector function.
+    Conda { name: "gcc_impl_linux-64", version: "16.2.0" },
     // It has pyopencl's tests.
     Unpacked("python-pyopencl-doc"),
     // Other people's kernels.

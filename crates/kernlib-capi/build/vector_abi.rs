@@ -1,10 +1,12 @@
-//! The names by which compilers call vector math on x86: those of glibc's libmvec and of Intel's SVML.
+//! The names by which compilers call vector math: those of glibc's libmvec, of Intel's SVML, and of `kernlib_math.h`.
 
+use crate::forms::{Architecture, Form, Mask, Register};
+use crate::scalars;
 use kernlib_builtins::Accuracy;
 use kernlib_ir::Format;
-use kernlib_rustgen::Entry;
+use kernlib_rustgen::{Entry, Slot};
 
-/// What libmvec has, each in two types and four instruction sets. SVML has them too.
+/// What libmvec has, each in two types and every form. SVML has them too.
 const IN_LIBMVEC: [&str; 27] = [
     "acos", "acosh", "asin", "asinh", "atan", "atan2", "atanh", "cbrt", "cos", "cosh", "erf", "erfc", "exp", "exp10",
     "exp2", "expm1", "hypot", "log", "log10", "log1p", "log2", "pow", "sin", "sincos", "sinh", "tan", "tanh",
@@ -14,90 +16,127 @@ const IN_LIBMVEC: [&str; 27] = [
 const IN_SVML_ONLY: [(&str, &str); 5] =
     [("cospi", "cospi"), ("fmod", "fmod"), ("rsqrt", "invsqrt"), ("sinpi", "sinpi"), ("sqrt", "sqrt")];
 
-/// A register that arguments arrive in.
-struct Register {
-    ty: &'static str,
-    bits: u32,
-    /// The name of register 0 and 1, less the digit.
-    assembly: &'static str,
+pub fn all(entries: &[Entry], architecture: Architecture) -> String {
+    entries.iter().map(|&entry| Module::new(entry, architecture).source()).collect()
 }
 
-const XMM: Register = Register { ty: "__m128", bits: 128, assembly: "xmm" };
-const YMM: Register = Register { ty: "__m256", bits: 256, assembly: "ymm" };
-const ZMM: Register = Register { ty: "__m512", bits: 512, assembly: "zmm" };
-
-/// The ways in, as `forms!` defines them.
-const FORMS: [Form; 4] = [
-    Form {
-        name: "sse",
-        feature: "sse2",
-        letter: 'b',
-        register: XMM,
-        pointers: XMM,
-        in_svml: &["", "_e9", "_l9", "_z0"],
-    },
-    Form { name: "avx", feature: "avx", letter: 'c', register: YMM, pointers: XMM, in_svml: &["", "_e9"] },
-    Form { name: "avx2", feature: "avx2", letter: 'd', register: YMM, pointers: YMM, in_svml: &["_l9", "_z0"] },
-    Form { name: "avx512", feature: "avx512f", letter: 'e', register: ZMM, pointers: ZMM, in_svml: &["", "_z0"] },
-];
-
-/// What a caller of a vector function may assume of the processor.
-struct Form {
-    name: &'static str,
-    /// The target feature that passing its registers takes.
-    feature: &'static str,
-    /// Its letter in the vector ABI.
-    letter: char,
-    register: Register,
-    /// What a vector of pointers arrives in.
-    pointers: Register,
-    /// The endings of its names in SVML. A name without one must run on the least processor that has the register. ISPC
-    /// calls those for AVX (`_e9`), AVX2 (`_l9`) and AVX-512 (`_z0`).
-    in_svml: &'static [&'static str],
+/// A function at one level and type: its forms, and their names.
+struct Module<'a> {
+    entry: Entry<'a>,
+    architecture: Architecture,
+    /// The names of its arguments.
+    args: String,
+    /// Its name in libmvec, if that has it at this level.
+    libmvec: Option<String>,
+    /// What its names in SVML have before and after the count of lanes, if that has it at this level.
+    svml: Option<(String, &'static str)>,
 }
 
-/// A module with the function in each form, and its names.
-pub fn definitions(entry: &Entry) -> String {
-    let name = entry.function.name();
-    let svml_only = IN_SVML_ONLY.iter().find(|(ours, _)| *ours == name).map(|&(_, theirs)| theirs);
-    let svml_only = svml_only.or(entry.function.builtin.special().and_then(|special| special.svml_name));
-    let Some(svml_name) = svml_only.or(IN_LIBMVEC.contains(&name).then_some(name)) else { return String::new() };
-    let svml_suffix = match entry.level {
-        Accuracy::Fast => "",
-        Accuracy::Precise => "_ha",
-        Accuracy::Exact => return String::new(),
-    };
-    let (type_suffix, float_bits) = if entry.format == Format::Double { ("", 64) } else { ("f", 32) };
-    let args = entry.function.param_names().join(", ");
-    let results = entry.function.results.len();
+impl<'a> Module<'a> {
+    fn new(entry: Entry<'a>, architecture: Architecture) -> Self {
+        let Entry { function, level, format, .. } = entry;
+        let in_libmvec = IN_LIBMVEC.contains(&function.name());
+        let libmvec = (in_libmvec && level == Accuracy::Fast).then(|| scalars::c_name(function, format));
 
-    let mut aliases = String::new();
-    let mut own_symbols = Vec::new();
-    for Form { name: form, feature, letter, register: Register { ty, bits, assembly }, pointers, in_svml } in FORMS {
-        let lanes = bits / float_bits;
-        let vectors = "v".repeat(entry.function.params.len() + if results == 2 { 2 } else { 0 });
-        let libmvec = format!("_ZGV{letter}N{lanes}{vectors}_{name}{type_suffix}");
-        let libmvec = (svml_only.is_none() && entry.level == Accuracy::Fast).then_some(libmvec);
-        let svml = in_svml.iter().map(|ending| format!("__svml_{svml_name}{type_suffix}{lanes}{svml_suffix}{ending}"));
-        let mut own_symbol = None;
-        if results == 2 {
-            let registers = (0..2 * lanes * 64 / pointers.bits).map(|index| format!("p{index}")).collect::<Vec<_>>();
-            let call = format!("{form}({ty}; {}: {}) if {feature:?}", registers.join(", "), pointers.ty);
-            aliases.extend(libmvec.map(|symbol| format!("through_pointers!({symbol} = {call});\n")));
-            aliases.extend(svml.map(|symbol| format!("in_two_registers!({symbol} = {form}({assembly:?}: {ty}));\n")));
-        } else {
-            let mut symbols = libmvec.into_iter().chain(svml);
-            own_symbol = symbols.next();
-            aliases.extend(symbols.map(|symbol| format!("alias!({symbol} = {form});\n")));
-        }
-        own_symbols.push(format!("[{}]", own_symbol.map_or(String::new(), |symbol| format!("{symbol:?}"))));
+        let svml_only = IN_SVML_ONLY.iter().find(|(ours, _)| *ours == function.name()).map(|&(_, theirs)| theirs);
+        let svml_only = svml_only.or(function.builtin.special().and_then(|special| special.svml_name));
+        let type_suffix = if format == Format::Double { "" } else { "f" };
+        let start =
+            svml_only.or(in_libmvec.then_some(function.name())).map(|name| format!("__svml_{name}{type_suffix}"));
+        let level_suffix = match level {
+            Accuracy::Fast => Some(""),
+            Accuracy::Precise => Some("_ha"),
+            Accuracy::Exact => None,
+        };
+        Self { entry, architecture, args: function.param_names().join(", "), libmvec, svml: start.zip(level_suffix) }
     }
-    format!(
-        "mod {name}_{}_{float} {{\nforms!({float}, {}({args}) -> {results} = {}, {});\n{aliases}}}\n",
-        entry.level.name(),
-        entry.function.method(entry.level),
-        entry.index,
-        own_symbols.join(" "),
-        float = entry.float(),
-    )
+
+    fn source(&self) -> String {
+        let (Self { entry, args, .. }, forms) = (self, self.architecture.forms(self.entry.format));
+        let (results, scalars) = (entry.function.results.len(), scalars::symbols(entry));
+        let mut items = String::new();
+        // What SVML has is called most, and is worth compiling for one register.
+        if self.svml.is_some() {
+            let mut own_symbols = String::new();
+            for form in forms {
+                let (own_symbol, others) = self.borrowed_names(form);
+                items += &others;
+                if self.architecture == Architecture::X86_64 {
+                    own_symbols += &own_symbol.map_or(" []".to_owned(), |symbol| format!(" [{symbol:?}]"));
+                }
+            }
+            items += &format!("forms!({}({args}) -> {results}{own_symbols});\n", entry.function.method(entry.level));
+        } else if scalars.is_empty() {
+            return items;
+        } else {
+            let form = |Form { name, feature, register: Register { ty, .. }, .. }: &Form| {
+                format!("array_form!({name}({args}: {ty}) -> {results} = array_{name} if {feature:?});\n")
+            };
+            items.extend(forms.iter().map(form));
+        }
+        for (result, scalar) in scalars.iter().enumerate() {
+            items += &format!("scalar!({scalar} = {});\n", self.call(&forms[0], result));
+            for form in forms {
+                items.extend([Mask::Without, Mask::With].map(|mask| self.export(scalar, form, result, mask)));
+            }
+        }
+        let slots = entry.function.params.iter().chain(&entry.function.results);
+        let half_lanes = Vec::from_iter(slots.map(|&slot| slot == Slot::Int && entry.format == Format::Double));
+        format!(
+            "mod {}_{}_{float} {{
+use super::*;
+type Element = {float};
+static ARRAY_FORM: ArrayForm = ArrayForm {{ function: FUNCTIONS[{}], half_lanes: &{half_lanes:?} }};
+{items}}}
+",
+            entry.function.name(),
+            entry.level.name(),
+            entry.index,
+            float = entry.float(),
+        )
+    }
+
+    fn call(&self, form: &Form, result: usize) -> String {
+        format!("{}({}: {})[{result}]", form.name, self.args, form.register.ty)
+    }
+
+    /// Defines the vector ABI's name for that form of the function `scalar`.
+    fn export(&self, scalar: &str, form: &Form, result: usize, mask: Mask) -> String {
+        let symbol = form.symbol(scalar, self.entry.format, self.entry.function.params.len(), mask);
+        let definition = format!("{symbol} = {} if {:?}", self.call(form, result), form.feature);
+        match mask {
+            Mask::Without => format!("unmasked!({definition});\n"),
+            Mask::With => format!("masked!({definition}, fill_{}({}));\n", form.name, form.mask),
+        }
+    }
+
+    /// The names that libmvec and SVML have for `form`: one that the form itself can bear, and the definitions of the rest.
+    fn borrowed_names(&self, form: &Form) -> (Option<String>, String) {
+        let Entry { function, format, .. } = self.entry;
+        let (&Form { name, feature, register: Register { ty, assembly, .. }, pointers, .. }, lanes) =
+            (form, form.lanes(format));
+        let libmvec = |vectors| self.libmvec.iter().map(move |it| form.symbol(it, format, vectors, Mask::Without));
+        let exported = |mask| self.libmvec.iter().map(move |scalar| self.export(scalar, form, 0, mask));
+        let svml = self
+            .svml
+            .iter()
+            .flat_map(|(start, level)| form.in_svml.iter().map(move |ending| format!("{start}{lanes}{level}{ending}")));
+        match (self.architecture, function.results.len()) {
+            (Architecture::X86_64, 1) => {
+                let mut symbols = libmvec(function.params.len()).chain(svml);
+                let own_symbol = symbols.next();
+                let aliases = symbols.map(|symbol| format!("alias!({symbol} = {name});\n"));
+                (own_symbol, aliases.chain(exported(Mask::With)).collect())
+            }
+            (Architecture::X86_64, _) => {
+                let registers = Vec::from_iter((0..2 * lanes * 64 / pointers.bits).map(|index| format!("p{index}")));
+                let call = format!("{name}({ty}; {}: {}) if {feature:?}", registers.join(", "), pointers.ty);
+                let libmvec = libmvec(3).map(|symbol| format!("through_pointers!({symbol} = {call});\n"));
+                let svml = svml.map(|symbol| format!("in_two_registers!({symbol} = {name}({assembly:?}: {ty}));\n"));
+                (None, libmvec.chain(svml).collect())
+            }
+            (Architecture::AArch64, 1) => (None, exported(Mask::Without).chain(exported(Mask::With)).collect()),
+            (Architecture::AArch64, _) => (None, String::new()),
+        }
+    }
 }
