@@ -10,6 +10,7 @@ mod install;
 mod installed;
 mod ispc;
 mod libmvec;
+mod manual;
 mod math_header;
 mod special;
 mod static_link;
