@@ -50,6 +50,7 @@ pub const SEMVER_CHECKS: Package = Cargo { name: "cargo-semver-checks", version:
 pub const WITH_NUMPY_2: &[&str] = &[
     "dask[array]==2026.11.0",
     "hypothesis==6.179.0",
+    "mako==1.4.3",
     "maturin==1.17.3",
     "ml_dtypes==0.7.0",
     "mpmath==1.4.1",

@@ -29,7 +29,10 @@ impl Environment {
         if wheels.exists() {
             fs::remove_dir_all(&wheels)?;
         }
-        run(own.module("maturin").args(["build", "--profile", profile, "--out"]).arg(&wheels))?;
+        run(own
+            .module("maturin")
+            .args(["build", "--interpreter", PYTHON, "--profile", profile, "--out"])
+            .arg(&wheels))?;
         own.wheel = fs::read_dir(&wheels)?.next().context("maturin wrote no wheel")??.path();
         run(own.module("pip").args(["install", "--quiet", "--force-reinstall", "--no-deps"]).arg(&own.wheel))?;
         Ok(own)

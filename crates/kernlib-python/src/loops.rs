@@ -3,7 +3,7 @@
 use crate::catalogue::{Dtype, Ufunc};
 use crate::flags::Flags;
 use crate::numpy::{Operands, number};
-use crate::scan::{Bits, column, has_underflowed};
+use crate::scan::{Bits, column, has_abnormal, has_underflowed};
 use crate::{power, threads};
 use kernlib::InstructionSet;
 use kernlib::by_name::{Block, Function, Storage, Strided};
@@ -45,6 +45,8 @@ enum Underflow {
     AsComputed,
     IfSubnormal,
     IfSubnormalOrZero,
+    /// `logaddexp` vanishes only beside a zero. Its other zeros come of cancellation.
+    IfSubnormalOrBesideZero,
 }
 
 /// A function at one level and type.
@@ -71,6 +73,7 @@ impl Loop {
         let Some(function) = kernlib_compiled::find(name, level.name(), float_bits) else { return Vec::new() };
         let is_exact = described.is_correctly_rounded(format, Accuracy::Fast);
         let underflow = match name {
+            "logaddexp" => Underflow::IfSubnormalOrBesideZero,
             "fmod" | "remainder" | "remquo" => Underflow::Never,
             _ if VANISHING.contains(&name) => Underflow::IfSubnormalOrZero,
             _ if NEVER_TINY.contains(&name) => Underflow::Never,
@@ -235,6 +238,13 @@ impl Loop {
         // SAFETY: the caller vouches for the block. Each function that can underflow has a float as its first result.
         let floats = |first| unsafe { column::<B>(block, first) };
         let results = floats(block.outputs[0]);
+        if self.underflow == Underflow::IfSubnormalOrBesideZero && has_abnormal(self.set, results) {
+            let rows = results.iter().zip(floats(block.inputs[0])).zip(floats(block.inputs[1]));
+            let mut magnitudes = rows.map(|((result, x), y)| [result, x, y].map(|each| each.magnitude()));
+            if magnitudes.any(|[result, x, y]| (result | x.min(y)) == 0.into() && x.max(y) < B::INFINITY) {
+                return true;
+            }
+        }
         let cause = |index: usize| match block.inputs.get(index) {
             Some(&first) if self.underflow == Underflow::IfSubnormalOrZero && self.function.is_float(index) => {
                 Some(floats(first))

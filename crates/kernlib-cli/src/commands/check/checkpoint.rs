@@ -88,7 +88,8 @@ fn same_sweep(a: &Progress, b: &Progress) -> bool {
 /// Hashes the files by their contents, so that a job can go on from another machine's checkpoint.
 fn identity(options: &str, inputs: &[&Path]) -> u64 {
     let mut hasher = DefaultHasher::new();
-    options.hash(&mut hasher);
+    // In the Python package the executable is Python, and only the version tells one kernlib from another.
+    (options, env!("CARGO_PKG_VERSION")).hash(&mut hasher);
     for path in env::current_exe().ok().as_deref().iter().chain(inputs) {
         fs::read(path).ok().hash(&mut hasher);
     }
