@@ -52,3 +52,12 @@ fn main() -> anyhow::Result<()> {
         Task::Test(args) => args.run(),
     }
 }
+
+#[test]
+fn every_task_in_the_manual_is_understood() {
+    let calls = kernlib_testkit::manual::calls_of("cargo xtask");
+    assert!(!calls.is_empty());
+    for (command, words) in calls {
+        Task::try_parse_from(words).map(drop).unwrap_or_else(|error| panic!("{command}: {error}"));
+    }
+}

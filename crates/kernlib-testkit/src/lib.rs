@@ -2,6 +2,7 @@
 
 pub mod clspv;
 mod long;
+pub mod manual;
 pub mod rusticl;
 
 pub use long::long_kernels;

@@ -55,3 +55,12 @@ fn main() -> anyhow::Result<()> {
         Race::Spmd(args) => args.run(),
     }
 }
+
+#[test]
+fn every_race_in_the_manual_is_understood() {
+    let calls = kernlib_testkit::manual::calls_of("cargo xtask bench");
+    assert!(!calls.is_empty());
+    for (command, words) in calls {
+        Race::try_parse_from(words).map(drop).unwrap_or_else(|error| panic!("{command}: {error}"));
+    }
+}
