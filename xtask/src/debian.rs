@@ -1,10 +1,11 @@
-//! Mesa from other releases of Debian, unpacked beside the system's.
+//! Mesa and ISPC from other releases of Debian, unpacked beside the system's.
 
 use crate::shell::run;
 use anyhow::{Context, Result};
 use kernlib_testkit::rusticl::Mesa;
 use kernlib_testkit::tools_folder;
-use std::fs::{self, File};
+use std::fs::{self, File, Permissions};
+use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -23,18 +24,33 @@ pub enum Debian {
 impl Debian {
     /// Its Mesa, which is fetched with all that it depends on unless that was done before.
     pub fn mesa(self) -> Result<Mesa> {
-        let root = if self == Self::Bookworm { "/".into() } else { self.unpack("amd64", &["mesa-opencl-icd"])? };
+        let root =
+            if self == Self::Bookworm { "/".into() } else { self.unpack("mesa", "amd64", &["mesa-opencl-icd"])? };
         Ok(Mesa { root })
     }
 
     /// Its Mesa for 32-bit x86, with the piglit that can call it.
     pub fn mesa_for_i386(self) -> Result<Mesa> {
-        Ok(Mesa { root: self.unpack("i386", &["mesa-opencl-icd", "piglit"])? })
+        Ok(Mesa { root: self.unpack("mesa", "i386", &["mesa-opencl-icd", "piglit"])? })
     }
 
-    fn unpack(self, architecture: &str, packages: &[&str]) -> Result<PathBuf> {
+    /// A script that starts its ISPC, with the loader and libraries of that release.
+    pub fn ispc(self) -> Result<PathBuf> {
+        let root = self.unpack("ispc", "amd64", &["ispc"])?;
+        let script = root.join("ispc");
+        let text = r#"#!/bin/sh
+usr=$(dirname "$0")/usr
+libraries=$usr/lib/x86_64-linux-gnu
+exec "$libraries/ld-linux-x86-64.so.2" --library-path "$libraries" "$usr/bin/ispc" "$@"
+"#;
+        fs::write(&script, text)?;
+        fs::set_permissions(&script, Permissions::from_mode(0o755))?;
+        Ok(script)
+    }
+
+    fn unpack(self, name: &str, architecture: &str, packages: &[&str]) -> Result<PathBuf> {
         let suite = format!("{self:?}").to_lowercase();
-        let root = tools_folder().join(format!("mesa-{suite}-{architecture}"));
+        let root = tools_folder().join(format!("{name}-{suite}-{architecture}"));
         // Several checkouts share the folder.
         fs::create_dir_all(tools_folder())?;
         let lock = File::create(root.with_extension("lock"))?;

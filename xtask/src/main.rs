@@ -7,6 +7,7 @@ mod check_install;
 mod clspv;
 mod conformance;
 mod fit;
+mod ispc;
 mod mesa;
 mod neon;
 mod pytest;
@@ -27,6 +28,7 @@ enum Task {
     Clspv(clspv::Args),
     Conformance(conformance::Args),
     Fit(fit::Args),
+    Ispc(ispc::Args),
     Mesa(mesa::Args),
     Neon(neon::Args),
     Pytest(pytest::Args),
@@ -44,6 +46,7 @@ fn main() -> anyhow::Result<()> {
         Task::Clspv(args) => args.run(),
         Task::Conformance(args) => args.run(),
         Task::Fit(args) => args.run(),
+        Task::Ispc(args) => args.run(),
         Task::Mesa(args) => args.run(),
         Task::Neon(args) => args.run(),
         Task::Pytest(args) => args.run(),

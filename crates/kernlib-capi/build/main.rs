@@ -4,6 +4,7 @@ mod arrays;
 mod clang;
 mod forms;
 mod fortran;
+mod ispc;
 mod math_header;
 mod scalars;
 mod vector_abi;
@@ -32,6 +33,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     fs::write(out.join("arrays.rs"), arrays::definitions(&arrays))?;
     fs::write(out.join("kernlib.h"), arrays::header(&arrays))?;
     fs::write(out.join("kernlib.f90"), fortran::module(&arrays))?;
+    fs::write(out.join("kernlib.isph"), ispc::header(&arrays))?;
     fs::write(out.join("vector_abi.rs"), architecture.map_or_else(String::new, |it| vector_abi::all(&entries, it)))?;
     fs::write(out.join("kernlib_math.h"), math_header::header(&functions))?;
     fs::write(out.join("kernlib_math.bc"), architecture.map_or(Ok(Vec::new()), |it| clang::bitcode(&entries, it))?)?;

@@ -20,6 +20,11 @@ pub fn all(entries: &[Entry], architecture: Architecture) -> String {
     entries.iter().map(|&entry| Module::new(entry, architecture).source()).collect()
 }
 
+/// Whether its forms are compiled for one register, and do not go by way of the array function.
+pub fn is_compiled(entry: Entry) -> bool {
+    Module::new(entry, Architecture::X86_64).svml.is_some()
+}
+
 /// A function at one level and type: its forms, and their names.
 struct Module<'a> {
     entry: Entry<'a>,

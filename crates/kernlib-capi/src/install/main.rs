@@ -36,6 +36,7 @@ fn main() -> Result<()> {
     let files = [
         ("include/kernlib.h", generated!("kernlib.h")),
         ("include/kernlib_math.h", generated!("kernlib_math.h")),
+        ("include/kernlib.isph", generated!("kernlib.isph")),
         ("include/kernlib.f90", generated!("kernlib.f90")),
         ("lib/kernlib/kernlib_math.bc", generated!("kernlib_math.bc")),
         ("lib/pkgconfig/kernlib.pc", pkg_config::library(&prefix)?.into_bytes()),

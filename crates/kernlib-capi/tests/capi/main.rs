@@ -9,6 +9,7 @@ mod exceptions;
 mod install;
 mod installed;
 mod ispc;
+mod ispc_header;
 mod libmvec;
 mod manual;
 mod math_header;
