@@ -23,6 +23,8 @@ enum Race {
     Cpu(cpu::Args),
     Gpu(gpu::Args),
     #[cfg(target_arch = "x86_64")]
+    Ispc(cpu::ispc::Args),
+    #[cfg(target_arch = "x86_64")]
     Kernels(kernels::Args),
     Libdevice(gpu::libdevice::Args),
     Link(link::Args),
@@ -41,6 +43,8 @@ fn main() -> anyhow::Result<()> {
         #[cfg(target_arch = "x86_64")]
         Race::Cpu(args) => args.run(),
         Race::Gpu(args) => args.run(),
+        #[cfg(target_arch = "x86_64")]
+        Race::Ispc(args) => args.run(),
         #[cfg(target_arch = "x86_64")]
         Race::Kernels(args) => args.run(),
         Race::Libdevice(args) => args.run(),

@@ -7,6 +7,7 @@ mod call;
 mod column;
 mod contestants;
 mod exact;
+pub mod ispc;
 mod measure;
 mod prepare;
 mod quad;
@@ -64,6 +65,13 @@ struct Isa {
     /// Its letter in the vector ABI.
     letter: char,
     is_here: fn() -> bool,
+}
+
+impl Isa {
+    /// ISPC's targets with a gang of one register of floats, and of two.
+    fn ispc_targets(&self) -> [&'static str; 2] {
+        if self.bits == 512 { ["avx512skx-i32x16", "avx512skx-i16x32"] } else { ["avx2-i32x8", "avx2-i32x16"] }
+    }
 }
 
 static ISAS: [Isa; 2] = [

@@ -52,9 +52,7 @@ struct Build {
 
 impl Build {
     fn all(isa: &Isa) -> impl Iterator<Item = Self> {
-        let targets =
-            if isa.bits == 512 { ["avx512skx-i32x16", "avx512skx-i16x32"] } else { ["avx2-i32x8", "avx2-i32x16"] };
-        targets.into_iter().flat_map(|target| ["default", "svml"].map(|math| Self { target, math }))
+        isa.ispc_targets().into_iter().flat_map(|target| ["default", "svml"].map(|math| Self { target, math }))
     }
 
     fn file(&self, ending: &str) -> String {
