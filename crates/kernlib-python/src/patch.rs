@@ -63,7 +63,7 @@ fn once_set<T>(cell: &OnceLock<T>) -> &T {
 }
 
 /// Fewer elements do not pay for a vector.
-const FEW: isize = 16;
+const FEW: isize = 32;
 
 impl Pair {
     /// # Safety

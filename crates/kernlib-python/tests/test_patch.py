@@ -43,8 +43,8 @@ def test_exact_replaces_only_what_it_rounds_correctly():
 
 def test_a_loop_that_is_not_quicker_is_left_alone():
     replaced = kernlib.patch()
-    # Both libraries use the processor's one instruction.
-    assert "numpy.sqrt(float64)" not in replaced
+    # Both have one instruction for it.
+    assert "numpy.fmax(float32, float32)" not in replaced
     assert "scipy.special.i0(float32)" in replaced
     assert_same(results(scipy.special.i0, X.astype(np.float32)), results(kernlib.i0, X.astype(np.float32)))
     assert set(replaced) < set(_patch._candidates("precise"))

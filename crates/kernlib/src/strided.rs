@@ -72,6 +72,13 @@ pub struct Block<'a> {
 /// Enough to make up for the cost of a call, and little enough for all buffers to stay in the first cache.
 const BUFFER_BYTES: usize = 4096;
 
+/// As many arguments are gathered without setting up those buffers.
+const FEW: usize = 128;
+
+/// From this stride on, reading is bound by memory, and gains from taking turns with the arithmetic sooner.
+const WIDE_STRIDE: usize = 32;
+const BLOCK_AT_WIDE_STRIDE: usize = 256;
+
 const LEAST_NORMAL_HALF: f32 = 1.0 / 16384.0;
 
 #[repr(align(64))]
@@ -112,19 +119,36 @@ impl Function {
         len: usize,
         mut compute: impl FnMut(Block),
     ) {
-        // Most calls are short and plain. For them the buffers would cost more than the arithmetic.
+        // Most calls are of one block, with one result. For them the general way would cost more than the arithmetic.
         if let ([x] | [x, _], [y] | [_, y], [out]) = (inputs, inputs, outputs)
+            && let ([x_size, ..], [.., y_size], [size]) = (self.input_sizes(), self.input_sizes(), self.output_sizes())
             && storage == Storage::Native
             && (1..=self.block_len()).contains(&len)
-            && let ([first, ..], [.., last], [size]) = (self.input_sizes(), self.input_sizes(), self.output_sizes())
-            && x.is_packed(*first, len) & y.is_packed(*last, len) & out.is_packed(*size, len)
-            && [x, y].iter().all(|input| input.first.addr().abs_diff(out.first.addr()) >= len * size_of::<f64>())
+            && out.is_packed(*size, len)
         {
-            let from = [x.first.cast_const(), y.first.cast_const()];
-            return compute(Block { inputs: &from[..inputs.len()], outputs: &[out.first], len });
+            let is_apart = |input: &Strided| input.first.addr().abs_diff(out.first.addr()) >= len * size_of::<f64>();
+            if x.is_packed(*x_size, len) & y.is_packed(*y_size, len) & is_apart(x) & is_apart(y) {
+                let from = [x.first.cast_const(), y.first.cast_const()];
+                return compute(Block { inputs: &from[..inputs.len()], outputs: &[out.first], len });
+            } else if len <= FEW {
+                // SAFETY: the caller vouches for the columns.
+                return unsafe { self.with_few_gathered(inputs, out.first, len, &mut compute) };
+            }
         }
         // SAFETY: the caller vouches for the columns.
         unsafe { self.through_buffers(set, storage, inputs, outputs, len, &mut compute) }
+    }
+
+    /// # Safety
+    /// There must be one or two arguments and one packed result, of at most [`FEW`] elements in the function's own types.
+    unsafe fn with_few_gathered(&self, inputs: &[Strided], out: *mut u8, len: usize, compute: &mut dyn FnMut(Block)) {
+        let mut buffers = [MaybeUninit::<[u64; FEW]>::uninit(); 2];
+        let from = buffers.each_mut().map(|buffer| buffer.as_mut_ptr().cast::<u8>());
+        for ((&input, &size), buffer) in inputs.iter().zip(self.input_sizes()).zip(from) {
+            // SAFETY: the caller vouches for the column, and the buffer holds that few.
+            unsafe { copy(size, input, packed(buffer, size), len) };
+        }
+        compute(Block { inputs: &from.map(<*mut u8>::cast_const)[..inputs.len()], outputs: &[out], len });
     }
 
     #[inline(always)]
@@ -154,9 +178,11 @@ impl Function {
             scratch,
         };
         let (mut from, mut to) = ([ptr::null(); 4], [ptr::null_mut(); 2]);
+        let is_spread = inputs.iter().any(|input| input.stride.unsigned_abs() >= WIDE_STRIDE);
+        let most = if is_spread { BLOCK_AT_WIDE_STRIDE } else { self.block_len() };
         let mut start = 0;
         while start < len {
-            let count = self.block_len().min(len - start);
+            let count = most.min(len - start);
             let results = || outputs.iter().zip(self.output_sizes()).enumerate();
             for (index, (input, &size)) in inputs.iter().zip(self.input_sizes()).enumerate() {
                 let (input, layout, buffer) = (input.skip(start), layout(index, size), buffers[index]);
@@ -258,6 +284,7 @@ fn packed(first: *mut u8, size: usize) -> Strided {
 
 /// # Safety
 /// Both must hold `len` elements of `size` bytes, and must not overlap.
+#[inline(always)]
 unsafe fn copy(size: usize, from: Strided, to: Strided, len: usize) {
     #[inline(always)]
     unsafe fn each<T: Copy>(from: Strided, to: Strided, len: usize) {

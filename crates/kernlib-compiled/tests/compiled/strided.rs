@@ -76,10 +76,11 @@ fn no_result_depends_on_the_strides() {
         let most = if subject.entry.level == Accuracy::Fast { 2100 } else { 20 };
         let rows = subject.rows(random.usize(1..most));
         let sizes = subject.compiled.input_sizes().iter().enumerate();
-        let spread = |(arg, &size)| Spread::of(rows.iter().map(|row| row[arg]), size, random.isize(-2..3));
+        let spread =
+            |(arg, &size)| Spread::of(rows.iter().map(|row| row[arg]), size, random.choice([-2, 0, 1, 2, 8]).unwrap());
         let mut inputs = Vec::from_iter(sizes.map(spread));
         let rows = Vec::from_iter((0..rows.len()).map(|index| inputs.iter().map(|input| input.get(index)).collect()));
-        let step = || random.choice([-1, 1, 3]).unwrap();
+        let step = || random.choice([-1, 1, 1, 9]).unwrap();
         let found = call(subject, subject.compiled, Storage::Native, &mut inputs, step);
         for ((row, found), expected) in rows.iter().zip(&found).zip(&subject.call(&rows, 0)) {
             subject.assert_same(row, found, expected);

@@ -90,8 +90,7 @@ def _is_quicker(loop: Replacement, step: int) -> bool:
     fractions = np.arange(1, 1 + TRIAL_LENGTH * step) * 0.618034 % 0.9 + 0.05
     numbers = fractions + 1 if ufunc is np.arccosh else fractions
     operands = [np.roll(numbers, index).astype(DTYPES[number]) for index, number in enumerate(loop.types)]
-    operands[0] = operands[0][::step]
-    operands = [operand[:TRIAL_LENGTH] for operand in operands]
+    operands = [each[::step] if index < ufunc.nin else each[:TRIAL_LENGTH] for index, each in enumerate(operands)]
 
     def seconds() -> float:
         start = time.perf_counter()
