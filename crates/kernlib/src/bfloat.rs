@@ -3,7 +3,6 @@
 use crate::Element;
 use crate::element::{Held, Kind};
 use crate::register::Register;
-use core::{cmp, fmt};
 
 /// A bfloat16, for the functions of [`narrow`](crate::narrow). It is laid out as its bits, like the `half` crate's `bf16`.
 ///
@@ -38,38 +37,7 @@ impl BF16 {
     }
 }
 
-impl From<BF16> for f32 {
-    #[inline]
-    fn from(number: BF16) -> Self {
-        number.to_f32()
-    }
-}
-
-impl PartialEq for BF16 {
-    #[inline]
-    fn eq(&self, other: &Self) -> bool {
-        self.to_f32() == other.to_f32()
-    }
-}
-
-impl PartialOrd for BF16 {
-    #[inline]
-    fn partial_cmp(&self, other: &Self) -> Option<cmp::Ordering> {
-        self.to_f32().partial_cmp(&other.to_f32())
-    }
-}
-
-impl fmt::Debug for BF16 {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Debug::fmt(&self.to_f32(), f)
-    }
-}
-
-impl fmt::Display for BF16 {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(&self.to_f32(), f)
-    }
-}
+crate::half::like_its_f32!(BF16);
 
 /// A [`BF16`] in a vector, to convert it from and to other floats. It is private, as a cast from an integer would round twice.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]

@@ -3,7 +3,7 @@
 use crate::element::{Held, Kind};
 use crate::register::Register;
 use crate::{Element, Portable, Vector};
-use core::{cmp, fmt, ops};
+use core::ops;
 
 /// IEEE 754's binary16, which stable Rust lacks. It is laid out as its bits, like the `half` crate's `f16`.
 ///
@@ -119,35 +119,43 @@ impl ops::Neg for F16 {
     }
 }
 
-impl From<F16> for f32 {
-    #[inline]
-    fn from(half: F16) -> Self {
-        half.to_f32()
-    }
-}
+/// Has a float of 16 bits convert, compare and print as its `to_f32` does.
+macro_rules! like_its_f32 {
+    ($ty:ty) => {
+        impl From<$ty> for f32 {
+            #[inline]
+            fn from(number: $ty) -> Self {
+                number.to_f32()
+            }
+        }
 
-impl PartialEq for F16 {
-    #[inline]
-    fn eq(&self, other: &Self) -> bool {
-        self.to_f32() == other.to_f32()
-    }
-}
+        impl PartialEq for $ty {
+            #[inline]
+            fn eq(&self, other: &Self) -> bool {
+                self.to_f32() == other.to_f32()
+            }
+        }
 
-impl PartialOrd for F16 {
-    #[inline]
-    fn partial_cmp(&self, other: &Self) -> Option<cmp::Ordering> {
-        self.to_f32().partial_cmp(&other.to_f32())
-    }
-}
+        impl PartialOrd for $ty {
+            #[inline]
+            fn partial_cmp(&self, other: &Self) -> Option<core::cmp::Ordering> {
+                self.to_f32().partial_cmp(&other.to_f32())
+            }
+        }
 
-impl fmt::Debug for F16 {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Debug::fmt(&self.to_f32(), f)
-    }
-}
+        impl core::fmt::Debug for $ty {
+            fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+                core::fmt::Debug::fmt(&self.to_f32(), f)
+            }
+        }
 
-impl fmt::Display for F16 {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(&self.to_f32(), f)
-    }
+        impl core::fmt::Display for $ty {
+            fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+                core::fmt::Display::fmt(&self.to_f32(), f)
+            }
+        }
+    };
 }
+pub(crate) use like_its_f32;
+
+like_its_f32!(F16);

@@ -12,11 +12,10 @@ use kernlib_testkit::{root, tool};
 use std::collections::BTreeSet;
 
 /// The commands that other tests run: their page, how they begin, and the folder of those tests.
-const RUN_ELSEWHERE: [(&str, &str, &str); 4] = [
+const RUN_ELSEWHERE: [(&str, &str, &str); 3] = [
     ("docs/c-library.md", "", "crates/kernlib-capi/tests"),
     ("docs/ispc.md", "cc ", "crates/kernlib-capi/tests"),
     ("docs/ispc.md", "ispc ", "crates/kernlib-capi/tests"),
-    ("docs/python.md", "", "crates/kernlib-python"),
 ];
 
 /// A command that has one of these takes minutes or more, or needs what the tests do not install.
@@ -111,7 +110,7 @@ fn a_command_that_has_drifted_fails() {
 
 #[test]
 fn the_tests_that_run_a_page_in_our_place_read_it() {
-    for (page, _, tests) in RUN_ELSEWHERE.into_iter().filter(|(page, ..)| root().join(page).exists()) {
+    for (page, _, tests) in RUN_ELSEWHERE {
         let name = page.trim_start_matches("docs/");
         let mut grep = tool("grep");
         grep.args(["-rqF", "--include=*.rs", "--include=*.py", "--include=*.toml", &format!("{name}\"")]);
