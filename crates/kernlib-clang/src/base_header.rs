@@ -147,11 +147,13 @@ mod tests {
     #[test]
     fn each_macro_has_the_value_and_the_type_that_it_has_in_clangs_header() {
         let folder = tempfile::tempdir().unwrap();
-        fs::write(folder.path().join(NAME), text()).unwrap();
+        // Apart from the source, as clang looks in its working folder first.
+        fs::create_dir(folder.path().join("ours")).unwrap();
+        fs::write(folder.path().join("ours").join(NAME), text()).unwrap();
         for (standard, version) in [("-cl-std=CL1.2", 120), ("-cl-std=CL2.0", 200), ("-cl-std=CL3.0", 300)] {
             let theirs_and_ours = |source: &str, options: &[&str]| {
                 fs::write(folder.path().join("uses.cl"), source).unwrap();
-                [None, Some("-isystem.")].map(|header| {
+                [None, Some("-isystemours")].map(|header| {
                     let mut clang = tool("clang-22");
                     clang
                         .args(["--target=spir64", standard, "-o-", "uses.cl"])
@@ -165,12 +167,14 @@ mod tests {
                 .map(|listing| BTreeSet::from_iter(listing.lines().filter_map(|line| line.split([' ', '(']).nth(1))));
             let lacking = theirs.difference(&ours).filter(|name| !LEFT_OUT.iter().any(|part| name.contains(part)));
             assert_eq!(Vec::from_iter(lacking), [&""; 0]);
-            assert_eq!(Vec::from_iter(ours.difference(&theirs)), [&""; 0]);
-            assert!(ours.len() < theirs.len(), "clang has not taken our header");
+            // We name the image formats of later versions in each.
+            let extra = ours.difference(&theirs).filter(|name| version == 300 || !name.starts_with("CLK_"));
+            assert_eq!(Vec::from_iter(extra), [&""; 0]);
+            assert_eq!([&theirs, &ours].map(|names| names.contains("_OPENCL_BASE_H_")), [true, false]);
 
             let is_number =
                 |name: &&str| name.starts_with(char::is_uppercase) && !["NULL", "ATOMIC_VAR_INIT"].contains(name);
-            let uses = ours.iter().map(|&name| match name.strip_prefix("as_") {
+            let uses = ours.intersection(&theirs).map(|&name| match name.strip_prefix("as_") {
                 Some(ty) => format!("{ty} use_{name}({ty} x) {{ return {name}(x); }}\n"),
                 None if is_number(&name) => format!("__typeof({name}) use_{name}(void) {{ return {name}; }}\n"),
                 None => String::new(),

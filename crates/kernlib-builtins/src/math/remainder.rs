@@ -94,8 +94,9 @@ fn divide_shortly<F: Float>(x: Val<F>, y: Val<F>, inverse: Val<F>, rounding: Rou
         ordinary = ordinary & division.1.below(1 << F::FRACTION_BITS);
     }
     if !profile().subnormals {
-        // Then no difference is subnormal, unless the dividend is.
-        ordinary = ordinary & y.bits().at_least(F::bits_of(F::MIN_NORMAL * power_of_two(F::FRACTION_BITS + 1)));
+        // Then neither the dividend nor any difference is subnormal.
+        let least = F::bits_of(F::MIN_NORMAL * power_of_two(F::FRACTION_BITS + 1));
+        ordinary = ordinary & x.bits().min(y.bits()).at_least(least);
     }
     (rounded(division, y, rounding), ordinary)
 }

@@ -86,8 +86,8 @@ fn fma_of_halves_rounds_once() {
 #[test]
 fn exact_rounds_each_float_that_is_hardest_to_round() {
     let list = include_str!("../../../kernlib-builtins/src/math/hard_cases.txt");
-    let rows: Vec<Vec<&str>> =
-        list.lines().filter(|line| !line.starts_with('#')).map(|line| line.split(' ').collect()).collect();
+    let lines = list.lines().filter(|line| !line.starts_with('#') && !line.starts_with("searched "));
+    let rows: Vec<Vec<&str>> = lines.map(|line| line.split(' ').collect()).collect();
     assert!(rows.len() > 1000);
     for rows in rows.chunk_by(|a, b| a[0] == b[0]) {
         let case = case(rows[0][0], Float);

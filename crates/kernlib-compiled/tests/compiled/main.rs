@@ -29,8 +29,10 @@ impl Subject<'_> {
     /// Arguments that mix ordinary numbers with every rare kind, so that a vector's lanes take different paths.
     fn rows(&self, count: usize) -> Vec<Row> {
         let mut random = fastrand::Rng::with_seed(self.entry.index as u64);
+        // The time of these grows with their integer, the order.
+        let has_order = ["jn", "yn"].contains(&self.compiled.name);
         let mut argument = |ty: Primitive| match (ty.format(), random.u8(..8)) {
-            (_, 0 | 1) => random.u64(..) >> (64 - ty.bits()),
+            (format, 0 | 1) if format.is_some() || !has_order => random.u64(..) >> (64 - ty.bits()),
             (None, _) => random.i64(-40..40) as u64 & (u64::MAX >> (64 - ty.bits())),
             (Some(format), 2) => {
                 let special = [0.0, 1.0, 2.0, 0.5, f64::INFINITY, f64::NAN, format.decode(random.u64(1..1 << 23))];
