@@ -162,7 +162,12 @@ fn exact_functions_round_every_half_and_bfloat16_correctly() {
             let args = Vec::from_iter((0..1 << 16).map(|bits| vec![decode(*storage, bits).to_bits()]));
             for ((found, wide), arg) in found.iter().zip(subject.call(&args, 0)).zip(&args) {
                 let x = f64::from_bits(arg[0]);
-                for (&found, wide) in found.iter().zip(wide.into_iter().map(f64::from_bits)) {
+                for ((&found, wide), &slot) in found.iter().zip(wide).zip(&function.results) {
+                    if slot != Slot::Float {
+                        assert_eq!(found, wide, "{}({x}) as {storage:?} on {set}", function.name());
+                        continue;
+                    }
+                    let wide = f64::from_bits(wide);
                     let near = [-32.0, 32.0].map(|ulp| wide * (1.0 + ulp * f64::EPSILON));
                     let truths = possible_tie(function.name(), x).map_or(near, |truth| [truth; 2]);
                     let is_right = match wide.is_nan() {
