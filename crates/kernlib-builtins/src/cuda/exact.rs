@@ -45,8 +45,9 @@ fn normalised<F: Float>(x: Val<F>) -> (Val<F>, Val<i32>, Val<bool>) {
 fn frexp<F: Float>(x: Val<F>) -> (Val<F>, Val<i32>) {
     let (x, exponent, is_regular) = normalised(x);
     let mantissa = (x.bits() & !F::EXPONENT_MASK | F::bits_of(0.5)).reinterpret();
-    // The sum turns a subnormal into the zero that it is read as.
-    let irregular = if keeps_subnormals::<F>() { x } else { x + x };
+    // A client that asks for flushing may still have arithmetic that keeps subnormals.
+    let flushed = || x.abs().below(F::MIN_NORMAL).select(Val::new(0.0).copysign(x), x);
+    let irregular = if keeps_subnormals::<F>() { x } else { flushed() };
     select(is_regular, (mantissa, exponent + 1), (irregular, Val::new(0)))
 }
 

@@ -66,7 +66,7 @@ fn llvm_kernels() -> String {
     let mut text = String::from("target triple = \"nvptx64-nvidia-cuda\"\n");
     text += "target datalayout = \"e-p:64:64:64-i1:8:8-i8:8:8-i16:16:16-i32:32:32-i64:64:64-i128:128:128-f32:32:32-f64:64:64-\
         v16:16:16-v32:32:32-v64:64:64-v128:128:128-n16:32:64\"\n";
-    let exports = libdevice::exports();
+    let (exports, mut used) = (libdevice::exports(), Vec::new());
     for (index, export) in exports.iter().enumerate() {
         let param = |param: &Param| match *param {
             Param::Value(ty) => spelled(ty),
@@ -83,7 +83,14 @@ fn llvm_kernels() -> String {
             "declare {result} @{symbol}({types})\ndefine void @k{index}({args}, {out}* %out) {{\n{body}\nret void\n}}\n\
              !{index} = !{{void ({types}, {out}*)* @k{index}, !\"kernel\", i32 1}}\n"
         );
+        used.push(format!("i8* bitcast (void ({types}, {out}*)* @k{index} to i8*)"));
     }
+    // The link-time optimiser drops any other kernel.
+    text += &format!(
+        "@llvm.used = appending global [{} x i8*] [{}], section \"llvm.metadata\"\n",
+        used.len(),
+        used.join(", ")
+    );
     let (count, notes) =
         (exports.len(), Vec::from_iter((0..exports.len()).map(|index| format!("!{index}"))).join(", "));
     text + &format!("!nvvm.annotations = !{{{notes}}}\n!nvvmir.version = !{{!{count}}}\n!{count} = !{{i32 2, i32 0}}\n")
