@@ -85,9 +85,9 @@ def race(ranges: dict[str, list[list[float]]], names: list[str]) -> list[dict[st
             if (size, stride) == (IN_CACHE, 1):
                 subject = f"16,384 of {dtype}"
             elif size <= 100:
-                subject = "few: 1 to 100"
+                subject = "1 to 100"
             else:
-                subject = f"many: 1,000 to ten million, {'packed' if stride == 1 else 'with strides'}"
+                subject = "1,000 and more, " + ("packed" if stride == 1 else "with strides")
             tables.setdefault(subject, []).append(each)
     for program in PROGRAMS:
         for dtype in ["float32", "float64"] if not names or program.__name__ in names else []:

@@ -90,7 +90,10 @@ fn draw_panel(area: &DrawingArea<SVGBackend, Shift>, table: &Table, [least, most
         .y_label_area_size(14 + LETTER_WIDTH * longest_name as u32)
         .build_cartesian_2d(least..most, bottom..top)?;
     let whole = |at: f64, label: String| if at.fract() == 0.0 { label } else { String::new() };
-    let ratio = |&at: &f64| whole(at, if at < 0.0 { format!("1/{}", (-at).exp2()) } else { at.exp2().to_string() });
+    // A long axis has room for every second label.
+    let stride = if most - least > 6.0 { 2.0 } else { 1.0 };
+    let ratio =
+        |&at: &f64| whole(at / stride, if at < 0.0 { format!("1/{}", (-at).exp2()) } else { at.exp2().to_string() });
     let name = |&at: &f64| whole(at, table.rows[-at as usize % count].subject().to_owned());
     let mut mesh = chart.configure_mesh();
     mesh.x_labels((most - least) as usize + 2).y_labels(count + 1).x_label_formatter(&ratio).y_label_formatter(&name);
