@@ -85,11 +85,13 @@ fn to_vector<T: Float, S: Isa, R>(isa: S, register: R) -> Vector<T, S> {
 #[inline(always)]
 fn to_registers<T: Float, S: Isa, R, const N: usize>(vectors: impl Vectors<T, S, N>) -> Results<R, N> {
     const { assert!(size_of::<R>() == S::LANES * size_of::<T>()) };
-    Results(vectors.to_array().map(|vector| {
+    let vectors = vectors.to_array();
+    // With debug information, `map` on these crashes rustc 1.95.
+    Results(core::array::from_fn(|result| {
         let mut register = MaybeUninit::<R>::uninit();
         // SAFETY: the vector fills the register.
         unsafe {
-            vector.write(register.as_mut_ptr().cast());
+            vectors[result].write(register.as_mut_ptr().cast());
             register.assume_init()
         }
     }))
